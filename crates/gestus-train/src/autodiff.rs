@@ -1,0 +1,167 @@
+//! The interpreter that computes a network with burn, so that it can be differentiated.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use burn::tensor::{
+    Device, Int, Tensor, TensorData,
+    activation::{gelu, softmax},
+};
+use gestus_vision::{
+    network::{Layer, NORM_EPSILON, Ops, Rearrangement, Weights},
+    view::Grid,
+};
+
+use crate::{
+    kernels::{self, FrozenLinear},
+    tensors::constant,
+};
+
+/// The trained matrices by name, transposed: a row per input.
+pub type Parameters = BTreeMap<String, Tensor<2>>;
+
+/// The base weights, and the way to compute with them.
+pub struct Frozen<'a> {
+    weights: &'a Weights,
+    /// `None` for burn's own operations alone.
+    fused: Option<BTreeMap<String, Arc<FrozenLinear>>>,
+}
+
+impl<'a> Frozen<'a> {
+    /// With the fused kernels, which multiply by the base weights of `layers` in int8.
+    pub fn fused(layers: Vec<Layer>, weights: &'a Weights) -> Self {
+        let layers = layers.into_iter().filter_map(|layer| {
+            let linear = FrozenLinear::new(
+                weights.part(&layer.name, "weight")?,
+                weights.part(&layer.name, "bias")?,
+            );
+            Some((layer.name, Arc::new(linear)))
+        });
+        Self { weights, fused: Some(layers.collect()) }
+    }
+
+    /// In floating point, with burn's own operations: slow, and the measure for the kernels.
+    #[cfg(test)]
+    pub fn plain(weights: &'a Weights) -> Self {
+        Self { weights, fused: None }
+    }
+
+    fn part(&self, layer: &str, part: &str) -> Option<Tensor<2>> {
+        self.weights.part(layer, part).cloned().map(constant)
+    }
+
+    fn linear(&self, x: Tensor<2>, layer: &str) -> Tensor<2> {
+        match &self.fused {
+            Some(layers) => kernels::frozen_linear(x, layers[layer].clone()),
+            None => {
+                let part = |part| constant(self.weights[&format!("{layer}.{part}")].clone());
+                x.matmul(part("weight").transpose()) + part("bias")
+            }
+        }
+    }
+}
+
+/// One view's way through a network.
+pub struct Pass<'a> {
+    frozen: &'a Frozen<'a>,
+    /// This pass's own leaves, so that passes on different threads share no graph.
+    pub parameters: Parameters,
+    grid: Grid,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(frozen: &'a Frozen<'a>, parameters: &Parameters, grid: Grid) -> Self {
+        let leaves = parameters
+            .iter()
+            .map(|(name, tensor)| (name.clone(), tensor.clone().autodiff().require_grad()));
+        Self { frozen, parameters: leaves.collect(), grid }
+    }
+
+    /// Each parameter's gradient of the sum of `loss`.
+    pub fn gradients(self, loss: Tensor<1>) -> Parameters {
+        let mut gradients = loss.sum().backward();
+        let gradient = |(name, leaf): (String, Tensor<2>)| {
+            (
+                name,
+                leaf.grad_remove(&mut gradients).expect("every parameter takes part in the loss"),
+            )
+        };
+        self.parameters.into_iter().map(gradient).collect()
+    }
+
+    fn parameter(&self, layer: &str, part: &str) -> Option<Tensor<2>> {
+        self.parameters.get(&format!("{layer}.{part}")).cloned()
+    }
+}
+
+impl Ops for Pass<'_> {
+    type Tokens = Tensor<2>;
+
+    fn linear(&mut self, x: Tensor<2>, layer: &str, outputs: usize) -> Tensor<2> {
+        if let Some((weight, bias)) =
+            self.parameter(layer, "weight").zip(self.parameter(layer, "bias"))
+        {
+            return x.matmul(weight) + bias.reshape([1, outputs]);
+        }
+        let y = self.frozen.linear(x.clone(), layer);
+        let Some((down, up)) = self.parameter(layer, "down").zip(self.parameter(layer, "up"))
+        else {
+            return y;
+        };
+        let up = self.frozen.part(layer, "gain").into_iter().fold(up, |up, gain| up * gain);
+        y + x.matmul(down).matmul(up)
+    }
+
+    fn norm(&mut self, x: Tensor<2>, layer: Option<&str>) -> Tensor<2> {
+        let affine = layer.map(|layer| {
+            ["weight", "bias"].map(|part| &self.frozen.weights[&format!("{layer}.{part}")])
+        });
+        if self.frozen.fused.is_some() {
+            return kernels::norm(x, affine);
+        }
+        let centred = x.clone() - x.mean_dim(1);
+        let y = centred.clone() / (centred.square().mean_dim(1) + NORM_EPSILON).sqrt();
+        affine
+            .into_iter()
+            .fold(y, |y, [weight, bias]| y * constant(weight.clone()) + constant(bias.clone()))
+    }
+
+    fn gelu(&mut self, x: Tensor<2>) -> Tensor<2> {
+        if self.frozen.fused.is_some() { kernels::gelu(x) } else { gelu(x) }
+    }
+
+    fn attention(&mut self, qkv: Tensor<2>, heads: usize) -> Tensor<2> {
+        if self.frozen.fused.is_some() {
+            return kernels::attention(qkv, heads);
+        }
+        let [tokens, channels] = qkv.dims();
+        let width = channels / 3;
+        // Each is [heads, tokens, channels of a head].
+        let [query, key, value] = [0, 1, 2].map(|third| {
+            qkv.clone()
+                .narrow(1, third * width, width)
+                .reshape([tokens, heads, width / heads])
+                .swap_dims(0, 1)
+        });
+        let attention = softmax(query.matmul(key.transpose()) / ((width / heads) as f32).sqrt(), 2);
+        attention.matmul(value).swap_dims(0, 1).reshape([tokens, width])
+    }
+
+    fn add(&mut self, a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
+        a + b
+    }
+
+    fn concat(&mut self, parts: Vec<Tensor<2>>) -> Tensor<2> {
+        Tensor::cat(parts, 1)
+    }
+
+    fn rearrange(&mut self, x: Tensor<2>, how: Rearrangement) -> Tensor<2> {
+        let [tokens, channels] = x.dims();
+        let (rows, channels) = (how.rows(self.grid), channels / how.split());
+        let count = rows.len();
+        let rows =
+            Tensor::<1, Int>::from_data(TensorData::new(rows, [count]), &Device::flex().autodiff());
+        x.reshape([tokens * how.split(), channels])
+            .select(0, rows)
+            .reshape([count / how.join(), channels * how.join()])
+    }
+}

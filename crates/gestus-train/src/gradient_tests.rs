@@ -1,0 +1,156 @@
+//! The fused kernels against burn's own operations, and the exported network against the trained one.
+
+use gestus_pose::{Joint, Pose, Rect};
+use gestus_vision::{
+    Trained,
+    base::{Base, BaseSource},
+    network::{
+        Architecture, Matrix, Network, Ops, Session, Stage, Weights, backbone, onnx::Precision,
+    },
+    view::Grid,
+};
+use image::{Rgb, RgbImage};
+
+use crate::{
+    augment::spread,
+    autodiff::{Frozen, Pass},
+    optimiser::{first_weights, to_parameters, to_weights},
+    random::{self, Purpose},
+    task::{
+        Task,
+        detector::{Boxes, Detecting},
+        keypoints::{Joints, Posing},
+    },
+    tensors::{constant, matrix},
+};
+
+const GRID: Grid = Grid { rows: 6, columns: 5 };
+
+fn pixels() -> RgbImage {
+    RgbImage::from_fn(70, 84, |x, y| Rgb([3 * x, 2 * y + x, x * y / 24].map(|value| value as u8)))
+}
+
+/// A network as if some way into its training: no adapter is zero.
+fn trained(stage: Stage, base: &Base) -> Trained {
+    let architecture =
+        Architecture { patches: 30, taps: vec![2, 3], frozen_blocks: 1, rank: 4, width: 64 };
+    let network = Network::new(stage, architecture, base.backbone).unwrap();
+    let mut weights = first_weights(&network, &base.weights, 1);
+    let mut random = random::stream(1, Purpose::Augment, 0, 0);
+    weights
+        .0
+        .values_mut()
+        .flat_map(|matrix| &mut matrix.values)
+        .for_each(|value| *value += spread(0.03, &mut random));
+    Trained { network, weights }
+}
+
+fn forward(trained: &Trained, base: &Base, pass: &mut Pass) -> Vec<burn::tensor::Tensor<2>> {
+    let stem = Session::new(&base.weights, Precision::Float, |ops, patches, positions| {
+        trained.network.stem(ops, patches, positions)
+    });
+    trained
+        .network
+        .rest(pass, stem.unwrap().run(&pixels(), GRID).unwrap().into_iter().map(constant).collect())
+}
+
+fn check_gradients<T: Task>(labels: &T::Labels) {
+    let base = BaseSource::default().load().unwrap();
+    let trained = trained(T::STAGE, &base);
+    let [plain, fused] = [
+        Frozen::plain(&base.weights),
+        Frozen::fused(trained.network.trained_layers(), &base.weights),
+    ]
+    .map(|frozen| {
+        let mut pass = Pass::new(&frozen, &to_parameters(&trained.weights), GRID);
+        let loss = T::loss(forward(&trained, &base, &mut pass), labels, GRID);
+        to_weights(&pass.gradients(burn::tensor::Tensor::cat(loss, 0)))
+    });
+    assert!(plain.0.keys().eq(trained.weights.0.keys()));
+    for (name, gradient) in &plain.0 {
+        assert!(gradient.values.iter().any(|&value| value != 0.0), "{name} gets no gradient");
+        let error = fused[name].relative_distance(gradient);
+        assert!(error < 0.15, "the fused gradient of {name} is {error} off");
+    }
+}
+
+#[test]
+fn every_parameter_of_the_detector_gets_a_gradient_and_the_fused_one_agrees() {
+    check_gradients::<Detecting>(&Boxes {
+        figures: vec![Rect::new(10.0, 8.0, 40.0, 66.0)],
+        ignored: vec![],
+    });
+}
+
+#[test]
+fn every_parameter_of_the_keypoint_network_gets_a_gradient_and_the_fused_one_agrees() {
+    let numbers: Vec<f32> = (0..17_u8)
+        .flat_map(|joint| [10 + 3 * joint, 5 + 4 * joint, joint % 3].map(f32::from))
+        .collect();
+    let pose = Pose::from_coco(&numbers).unwrap();
+    check_gradients::<Posing>(&Joints {
+        bbox: GRID.frame(),
+        pose,
+        known: [true; Joint::COUNT],
+        tells_hidden: true,
+    });
+}
+
+#[test]
+fn the_kernels_in_floating_point_agree_closely_with_burn() {
+    let mut random = random::stream(2, Purpose::Augment, 0, 0);
+    let mut noise = |rows: usize, columns| Matrix {
+        columns,
+        values: (0..rows * columns).map(|_| spread(2.0, &mut random)).collect(),
+    };
+    let weights =
+        Weights([("norm.weight".into(), noise(1, 60)), ("norm.bias".into(), noise(1, 60))].into());
+    let (input, direction) =
+        (to_parameters(&Weights([("x".into(), noise(60, 13))].into())), noise(13, 20));
+    let [plain, fused] = [Frozen::plain(&weights), Frozen::fused(vec![], &weights)].map(|frozen| {
+        let mut pass = Pass::new(&frozen, &input, GRID);
+        let x = pass.norm(pass.parameters["x"].clone(), Some("norm"));
+        let x = pass.gelu(x);
+        let y = pass.attention(x, 2);
+        let loss = (y.clone() * constant(direction.clone())).sum();
+        [matrix(y), matrix(pass.gradients(loss)["x"].clone())]
+    });
+    for (fused, plain) in fused.iter().zip(&plain) {
+        assert!(fused.relative_distance(plain) < 1e-4, "{}", fused.relative_distance(plain));
+    }
+}
+
+#[test]
+fn the_exported_network_computes_what_the_trained_one_does() {
+    let base = BaseSource::default().load().unwrap();
+    for stage in [Stage::Detector, Stage::Keypoints] {
+        let trained = trained(stage, &base);
+        let frozen = Frozen::plain(&base.weights);
+        let mut pass = Pass::new(&frozen, &to_parameters(&trained.weights), GRID);
+        let inputs = [
+            backbone::patches(&pixels(), GRID),
+            backbone::positions(base.weights.part("embed", "positions").unwrap(), GRID),
+        ];
+        let [patches, positions] = inputs.map(constant);
+        let expected: Vec<Matrix> = trained
+            .network
+            .forward(&mut pass, patches, positions)
+            .into_iter()
+            .map(matrix)
+            .collect();
+
+        let stored = Trained::decode(&trained.encode(&base), stage, &base).unwrap();
+        let weights = base.weights.clone().merged(&stored.weights);
+        for (precision, tolerance) in [(Precision::Float, 2e-3), (Precision::Int8, 0.15)] {
+            let session = Session::new(&weights, precision, |ops, patches, positions| {
+                stored.network.forward(ops, patches, positions)
+            });
+            for (found, expected) in
+                session.unwrap().run(&pixels(), GRID).unwrap().iter().zip(&expected)
+            {
+                let error = found.relative_distance(expected);
+                assert!(error < tolerance, "{stage:?} in {precision:?} is {error} off");
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Trained weights, and the way from them to a running int8 network.
+
+use std::{borrow::Cow, fs, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error,
+    base::{Base, BaseSource},
+    files,
+    network::{
+        Architecture, Network, Session, Stage, Storage, Weights, backbone,
+        onnx::{self, Precision},
+    },
+};
+
+/// The version of the trained weights' files.
+const FORMAT: u32 = 1;
+
+/// Raised whenever the same weights give another graph, so that cached graphs are made anew.
+const GRAPH_VERSION: u32 = 1;
+
+/// What a file of trained weights says of itself.
+#[derive(Serialize, Deserialize)]
+struct Note {
+    format: u32,
+    stage: Stage,
+    architecture: Architecture,
+    base_checksum: String,
+}
+
+/// The adapters and the head of one stage.
+pub struct Trained {
+    pub network: Network,
+    pub weights: Weights,
+}
+
+impl Trained {
+    /// The content of the stage's file in a model folder.
+    pub fn encode(&self, base: &Base) -> Vec<u8> {
+        let Network { stage, architecture, .. } = self.network.clone();
+        self.weights.encode(
+            Storage::Half,
+            &Note { format: FORMAT, stage, architecture, base_checksum: base.checksum.clone() },
+        )
+    }
+
+    /// Fails with the reason unless the file holds this stage, trained on this base.
+    pub fn decode(bytes: &[u8], stage: Stage, base: &Base) -> Result<Self, String> {
+        let note = read_note(bytes, stage)?;
+        if note.base_checksum != base.checksum {
+            return Err(format!(
+                "it was trained on other base weights (SHA-256 {}); pass those with --base-weights",
+                note.base_checksum
+            ));
+        }
+        let network = Network::new(stage, note.architecture, base.backbone)?;
+        let weights = Weights::decode(bytes)?;
+        let shapes = weights.0.iter().map(|(name, matrix)| (name.clone(), matrix.shape()));
+        let mut expected = network.parameters(&base.weights);
+        expected.sort();
+        if !shapes.eq(expected) {
+            return Err("its matrices are not those of the network that it describes".into());
+        }
+        Ok(Self { network, weights })
+    }
+}
+
+fn read_note(bytes: &[u8], stage: Stage) -> Result<Note, String> {
+    let format = Weights::decode_note::<serde_json::Value>(bytes)?["format"].as_u64();
+    if format != Some(FORMAT.into()) {
+        return Err("a later version of Gestus wrote it; upgrade Gestus".into());
+    }
+    let note: Note = Weights::decode_note(bytes)?;
+    if note.stage != stage {
+        return Err(format!("it holds the {} network", note.stage.name()));
+    }
+    Ok(note)
+}
+
+/// A stage that is ready to run.
+pub(crate) struct Loaded {
+    pub session: Session,
+    /// About how many patches its views have.
+    pub patches: usize,
+    /// Tells these weights and this precision from others.
+    pub identity: String,
+}
+
+/// Which networks to run. The default is the shipped ones, in int8.
+#[derive(Clone, Default)]
+pub struct Models {
+    /// A folder with `detector.safetensors`, `keypoints.safetensors` or both. A stage that it
+    /// lacks is the shipped one.
+    pub folder: Option<PathBuf>,
+    pub base: BaseSource,
+    pub precision: Precision,
+}
+
+impl Models {
+    /// Where a stage's trained weights come from, and their file's content.
+    fn trained(&self, stage: Stage) -> Result<(String, Cow<'static, [u8]>), Error> {
+        if let Some(folder) = &self.folder {
+            let path = folder.join(stage.file_name());
+            if path.exists() {
+                let bytes = fs::read(&path).map_err(Error::file("read", &path))?;
+                return Ok((path.display().to_string(), bytes.into()));
+            }
+            let names = [Stage::Detector, Stage::Keypoints].map(Stage::file_name);
+            if !names.iter().any(|name| folder.join(name).exists()) {
+                let problem = format!(
+                    "it holds neither {}; name a folder that `gestus train` wrote",
+                    names.join(" nor ")
+                );
+                return Err(Error::weights(folder.display(), problem));
+            }
+        }
+        let shipped = match stage {
+            Stage::Detector => gestus_weights::DETECTOR,
+            Stage::Keypoints => gestus_weights::KEYPOINTS,
+        };
+        Ok((format!("the shipped {} network", stage.name()), shipped.into()))
+    }
+
+    /// A stage's graph is built once, and then read from the cache folder.
+    pub(crate) fn load(&self, stage: Stage) -> Result<Loaded, Error> {
+        let (origin, bytes) = self.trained(stage)?;
+        let unusable = |problem| Error::weights(&origin, problem);
+        let patches = read_note(&bytes, stage).map_err(unusable)?.architecture.patches;
+        let identity = format!("{:.16} {:?}", files::checksum(&bytes), self.precision);
+        let given_base = self
+            .base
+            .given_file()
+            .map(|path| files::stamp(&path).map_err(Error::file("read the base weights", &path)));
+        let recipe = (env!("CARGO_PKG_VERSION"), GRAPH_VERSION, &identity, given_base.transpose()?);
+        let key = files::checksum(format!("{recipe:?}").as_bytes());
+        let cached =
+            files::cache_folder().join("networks").join(format!("{}-{}", stage.name(), &key[..32]));
+        let (graph_path, table_path) =
+            (cached.with_extension("onnx"), cached.with_extension("safetensors"));
+
+        let from_cache = || {
+            let table = Weights::decode(&fs::read(&table_path).ok()?)
+                .ok()?
+                .0
+                .remove(backbone::POSITIONS)?;
+            Session::load(fs::read(&graph_path).ok()?, table).ok()
+        };
+        if let Some(session) = from_cache() {
+            return Ok(Loaded { session, patches, identity });
+        }
+
+        let base = self.base.load()?;
+        let Trained { network, weights } =
+            Trained::decode(&bytes, stage, &base).map_err(unusable)?;
+        let weights = base.weights.merged(&weights);
+        let graph = onnx::export(&weights, self.precision, |ops, patches, positions| {
+            network.forward(ops, patches, positions)
+        });
+        let table = weights[backbone::POSITIONS].clone();
+        let table_file = Weights([(backbone::POSITIONS.into(), table.clone())].into())
+            .encode(Storage::Single, &());
+        // A cache that cannot be written only costs the next start some time.
+        let _ =
+            files::write(&table_path, &table_file).and_then(|()| files::write(&graph_path, &graph));
+        Ok(Loaded { session: Session::load(graph, table)?, patches, identity })
+    }
+}

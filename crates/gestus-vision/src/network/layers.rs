@@ -1,0 +1,50 @@
+//! The interpreter that only counts channels, and so learns which weights a network needs.
+
+use super::{Ops, Rearrangement};
+
+/// A linear layer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layer {
+    pub name: String,
+    pub inputs: usize,
+    pub outputs: usize,
+}
+
+/// The linear layers met so far.
+#[derive(Debug, Default)]
+pub struct Layers(pub Vec<Layer>);
+
+impl Ops for Layers {
+    /// The number of channels.
+    type Tokens = usize;
+
+    fn linear(&mut self, inputs: usize, layer: &str, outputs: usize) -> usize {
+        self.0.push(Layer { name: layer.into(), inputs, outputs });
+        outputs
+    }
+
+    fn norm(&mut self, x: usize, _: Option<&str>) -> usize {
+        x
+    }
+
+    fn gelu(&mut self, x: usize) -> usize {
+        x
+    }
+
+    fn attention(&mut self, qkv: usize, _: usize) -> usize {
+        qkv / 3
+    }
+
+    fn add(&mut self, a: usize, b: usize) -> usize {
+        assert_eq!(a, b, "added tokens have the same channels");
+        a
+    }
+
+    fn concat(&mut self, parts: Vec<usize>) -> usize {
+        parts.iter().sum()
+    }
+
+    fn rearrange(&mut self, x: usize, how: Rearrangement) -> usize {
+        x / how.split() * how.join()
+    }
+}

@@ -1,0 +1,68 @@
+//! Running an exported network with rten.
+
+use image::RgbImage;
+use rten::{Model, ModelOptions, RunOptions, ValueOrView};
+use rten_tensor::{Layout, Tensor};
+
+use super::{Matrix, Rearrangement, Weights, backbone, onnx};
+use crate::{Error, view::Grid, workers};
+
+/// A network that is ready to run, from any number of threads at once.
+pub struct Session {
+    model: Model,
+    position_table: Matrix,
+}
+
+impl Session {
+    /// Exports the network that `forward` describes, and loads it.
+    pub fn new(
+        weights: &Weights,
+        precision: onnx::Precision,
+        forward: impl FnOnce(&mut onnx::Graph, onnx::Value, onnx::Value) -> Vec<onnx::Value>,
+    ) -> Result<Self, Error> {
+        Self::load(onnx::export(weights, precision, forward), weights[backbone::POSITIONS].clone())
+    }
+
+    pub(crate) fn load(onnx: Vec<u8>, position_table: Matrix) -> Result<Self, Error> {
+        let model = ModelOptions::with_all_ops()
+            .prepack_weights(true)
+            .load(onnx)
+            .map_err(Error::runtime)?;
+        Ok(Self { model, position_table })
+    }
+
+    /// The network's outputs for the pixels of a view.
+    pub fn run(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error> {
+        let tokens = |matrix: Matrix| {
+            let [rows, columns] = matrix.shape();
+            ValueOrView::from(Tensor::from_data(&[1, rows, columns], matrix.values))
+        };
+        let mut inputs = Vec::new();
+        for &id in self.model.input_ids() {
+            let value =
+                match self.model.node_info(id).and_then(|node| node.name()).unwrap_or_default() {
+                    "patches" => tokens(backbone::patches(pixels, grid)),
+                    "positions" => tokens(backbone::positions(&self.position_table, grid)),
+                    name => {
+                        let how = Rearrangement::from_input_name(name)
+                            .ok_or_else(|| Error::runtime(format!("unknown input {name}")))?;
+                        Tensor::from(how.rows(grid)).into()
+                    }
+                };
+            inputs.push((id, value));
+        }
+        let mut options = RunOptions::default();
+        options.thread_pool = workers::own_pool();
+        let outputs = self
+            .model
+            .run(inputs, self.model.output_ids(), Some(options))
+            .map_err(Error::runtime)?;
+        outputs
+            .into_iter()
+            .map(|output| {
+                let tensor = Tensor::<f32>::try_from(output).map_err(Error::runtime)?;
+                Ok(Matrix { columns: tensor.size(2), values: tensor.into_data() })
+            })
+            .collect()
+    }
+}

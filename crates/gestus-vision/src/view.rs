@@ -1,0 +1,119 @@
+//! What a network sees: a part of a picture, resampled onto a grid of patches.
+
+use gestus_pose::{Affine, Point, Rect};
+use image::{Rgb, RgbImage};
+use serde::Serialize;
+
+use crate::Picture;
+
+/// The side of a patch, in pixels of the view.
+pub const PATCH: usize = 14;
+
+/// The colour beyond the picture's edge: the mean of the backbone's training pictures.
+pub const BEYOND: Rgb<u8> = Rgb([124, 116, 104]);
+
+/// How many patches a view has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Grid {
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Grid {
+    /// The grid of about `patches` patches whose width over height is nearest to `aspect`.
+    pub fn fitting(aspect: f32, patches: usize) -> Self {
+        let rows = (patches as f32 / aspect).sqrt().round().max(1.0);
+        let columns = (patches as f32 / rows).round().max(1.0);
+        Self { rows: rows as usize, columns: columns as usize }
+    }
+
+    pub fn cells(self) -> usize {
+        self.rows * self.columns
+    }
+
+    /// The grid with each cell divided `factor` times along each side.
+    pub fn finer(self, factor: usize) -> Self {
+        Self { rows: self.rows * factor, columns: self.columns * factor }
+    }
+
+    /// The centre of each cell, row by row, for cells of `side` pixels.
+    pub fn centres(self, side: f32) -> impl Iterator<Item = Point> {
+        let centre = move |index: usize| (index as f32 + 0.5) * side;
+        (0..self.cells())
+            .map(move |cell| Point::new(centre(cell % self.columns), centre(cell / self.columns)))
+    }
+
+    /// The whole view, in its own pixels.
+    pub fn frame(self) -> Rect {
+        Rect::of_size((self.columns * PATCH) as u32, (self.rows * PATCH) as u32)
+    }
+}
+
+/// A grid laid over a picture.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct View {
+    pub grid: Grid,
+    /// From pixels of the picture to pixels of the view.
+    pub from_picture: Affine,
+    /// The part of the picture that may be seen; all else is [`BEYOND`].
+    pub bounds: Rect,
+}
+
+impl View {
+    /// The view with `region` in its middle, as large as fits without stretching.
+    pub fn framing(region: &Rect, grid: Grid, bounds: Rect) -> Self {
+        let frame = grid.frame();
+        let scale = (frame.width / region.width).min(frame.height / region.height);
+        let (from, to) = (region.centre(), frame.centre());
+        let from_picture = Affine::shift(-from.x, -from.y)
+            .then(Affine::scale(scale, scale))
+            .then(Affine::shift(to.x, to.y));
+        Self { grid, from_picture, bounds }
+    }
+
+    /// The view's pixels.
+    pub fn render(&self, picture: &Picture) -> RgbImage {
+        self.render_with(picture, |_| {})
+    }
+
+    /// The view's pixels, with `recolour` applied to those that come from the picture.
+    pub fn render_with(&self, picture: &Picture, recolour: impl FnOnce(&mut RgbImage)) -> RgbImage {
+        let frame = self.grid.frame();
+        let mut pixels = RgbImage::from_pixel(frame.width as u32, frame.height as u32, BEYOND);
+        let to_picture = self.from_picture.inverse();
+        let seen = to_picture.apply_to_rect(&frame).intersection(&self.bounds);
+        let Some(seen) = seen.and_then(|seen| seen.intersection(&picture.bounds())) else {
+            return pixels;
+        };
+        // Shrinking needs a filter, so the part is brought to the view's scale before it is turned.
+        let mut part = picture.excerpt(&seen, self.from_picture.determinant().abs().sqrt());
+        recolour(&mut part);
+        let extent = Rect::of_size(part.width(), part.height());
+        let to_part = to_picture
+            .then(Affine::shift(-seen.x, -seen.y))
+            .then(Affine::scale(extent.width / seen.width, extent.height / seen.height));
+        for (x, y, pixel) in pixels.enumerate_pixels_mut() {
+            let point = to_part.apply(Point::new(x as f32 + 0.5, y as f32 + 0.5));
+            if extent.contains(point) {
+                *pixel = bilinear(&part, point);
+            }
+        }
+        pixels
+    }
+}
+
+fn bilinear(image: &RgbImage, point: Point) -> Rgb<u8> {
+    let neighbours = |position: f32, size: u32| {
+        let position = (position - 0.5).max(0.0);
+        let low = (position as u32).min(size - 1);
+        (low, (low + 1).min(size - 1), position - low as f32)
+    };
+    let (left, right, across) = neighbours(point.x, image.width());
+    let (top, bottom, down) = neighbours(point.y, image.height());
+    let [a, b, c, d] = [(left, top), (right, top), (left, bottom), (right, bottom)]
+        .map(|at| image[at].0.map(f32::from));
+    Rgb(std::array::from_fn(|i| {
+        let (upper, lower) = (a[i] + (b[i] - a[i]) * across, c[i] + (d[i] - c[i]) * across);
+        (upper + (lower - upper) * down + 0.5) as u8
+    }))
+}
