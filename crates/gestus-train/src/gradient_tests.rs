@@ -1,11 +1,13 @@
 //! The fused kernels against burn's own operations, and the exported network against the trained one.
 
+use burn::tensor::Tensor;
 use gestus_pose::{Joint, Pose, Rect};
 use gestus_vision::{
     Trained,
     base::{Base, BaseSource},
     network::{
-        Architecture, Matrix, Network, Ops, Session, Stage, Weights, backbone, onnx::Precision,
+        Architecture, Layer, Matrix, Network, Ops, Session, Stage, Weights, backbone,
+        onnx::Precision,
     },
     view::Grid,
 };
@@ -26,6 +28,9 @@ use crate::{
 
 const GRID: Grid = Grid { rows: 6, columns: 5 };
 
+/// DINOv2's outlying channels make int8 about a sixth off; a wrong product is off by 1 or more.
+const INT8_TOLERANCE: f32 = 0.3;
+
 fn pixels() -> RgbImage {
     RgbImage::from_fn(70, 84, |x, y| Rgb([3 * x, 2 * y + x, x * y / 24].map(|value| value as u8)))
 }
@@ -45,7 +50,7 @@ fn trained(stage: Stage, base: &Base) -> Trained {
     Trained { network, weights }
 }
 
-fn forward(trained: &Trained, base: &Base, pass: &mut Pass) -> Vec<burn::tensor::Tensor<2>> {
+fn forward(trained: &Trained, base: &Base, pass: &mut Pass) -> Vec<Tensor<2>> {
     let stem = Session::new(&base.weights, Precision::Float, |ops, patches, positions| {
         trained.network.stem(ops, patches, positions)
     });
@@ -64,13 +69,13 @@ fn check_gradients<T: Task>(labels: &T::Labels) {
     .map(|frozen| {
         let mut pass = Pass::new(&frozen, &to_parameters(&trained.weights), GRID);
         let loss = T::loss(forward(&trained, &base, &mut pass), labels, GRID);
-        to_weights(&pass.gradients(burn::tensor::Tensor::cat(loss, 0)))
+        to_weights(&pass.gradients(Tensor::cat(loss, 0)))
     });
     assert!(plain.0.keys().eq(trained.weights.0.keys()));
     for (name, gradient) in &plain.0 {
         assert!(gradient.values.iter().any(|&value| value != 0.0), "{name} gets no gradient");
         let error = fused[name].relative_distance(gradient);
-        assert!(error < 0.15, "the fused gradient of {name} is {error} off");
+        assert!(error < INT8_TOLERANCE, "the fused gradient of {name} is {error} off");
     }
 }
 
@@ -97,26 +102,38 @@ fn every_parameter_of_the_keypoint_network_gets_a_gradient_and_the_fused_one_agr
 }
 
 #[test]
-fn the_kernels_in_floating_point_agree_closely_with_burn() {
+fn each_kernel_agrees_with_burn_in_value_and_gradient() {
     let mut random = random::stream(2, Purpose::Augment, 0, 0);
     let mut noise = |rows: usize, columns| Matrix {
         columns,
         values: (0..rows * columns).map(|_| spread(2.0, &mut random)).collect(),
     };
-    let weights =
-        Weights([("norm.weight".into(), noise(1, 60)), ("norm.bias".into(), noise(1, 60))].into());
-    let (input, direction) =
-        (to_parameters(&Weights([("x".into(), noise(60, 13))].into())), noise(13, 20));
-    let [plain, fused] = [Frozen::plain(&weights), Frozen::fused(vec![], &weights)].map(|frozen| {
-        let mut pass = Pass::new(&frozen, &input, GRID);
-        let x = pass.norm(pass.parameters["x"].clone(), Some("norm"));
-        let x = pass.gelu(x);
-        let y = pass.attention(x, 2);
-        let loss = (y.clone() * constant(direction.clone())).sum();
-        [matrix(y), matrix(pass.gradients(loss)["x"].clone())]
-    });
-    for (fused, plain) in fused.iter().zip(&plain) {
-        assert!(fused.relative_distance(plain) < 1e-4, "{}", fused.relative_distance(plain));
+    let shapes = [("norm.weight", 1), ("norm.bias", 1), ("linear.weight", 60), ("linear.bias", 1)];
+    let weights = Weights(shapes.map(|(name, rows)| (name.into(), noise(rows, 60))).into());
+    let input = to_parameters(&Weights([("x".into(), noise(60, 13))].into()));
+    let direction = noise(13, 60);
+    let layers = vec![Layer { name: "linear".into(), inputs: 60, outputs: 60 }];
+    let ways = [Frozen::plain(&weights), Frozen::fused(layers, &weights)];
+
+    type Kernel = fn(&mut Pass, Tensor<2>) -> Tensor<2>;
+    let kernels: [(&str, Kernel, f32); 4] = [
+        ("norm", |pass, x| pass.norm(x, Some("norm")), 1e-5),
+        ("gelu", |pass, x| pass.gelu(x), 1e-5),
+        ("attention", |pass, x| pass.attention(x, 2), 1e-5),
+        ("linear", |pass, x| pass.linear(x, "linear", 60), 0.02),
+    ];
+    for (name, kernel, tolerance) in kernels {
+        let [plain, fused] = ways.each_ref().map(|frozen| {
+            let mut pass = Pass::new(frozen, &input, GRID);
+            let x = pass.parameters["x"].clone();
+            let y = kernel(&mut pass, x);
+            let loss = (y.clone() * constant(direction.clone()).narrow(1, 0, y.dims()[1])).sum();
+            [matrix(y), matrix(pass.gradients(loss)["x"].clone())]
+        });
+        for (fused, plain) in fused.iter().zip(&plain) {
+            let error = fused.relative_distance(plain);
+            assert!(error < tolerance, "{name} is {error} off");
+        }
     }
 }
 
@@ -141,7 +158,8 @@ fn the_exported_network_computes_what_the_trained_one_does() {
 
         let stored = Trained::decode(&trained.encode(&base), stage, &base).unwrap();
         let weights = base.weights.clone().merged(&stored.weights);
-        for (precision, tolerance) in [(Precision::Float, 2e-3), (Precision::Int8, 0.15)] {
+        for (precision, tolerance) in [(Precision::Float, 2e-3), (Precision::Int8, INT8_TOLERANCE)]
+        {
             let session = Session::new(&weights, precision, |ops, patches, positions| {
                 stored.network.forward(ops, patches, positions)
             });

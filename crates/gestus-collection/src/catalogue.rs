@@ -1,0 +1,217 @@
+//! Opening a collection, and reading and removing what it holds.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior};
+
+use crate::{
+    Error, Failure, FigureId, ImageId, Status, StoredFigure, StoredImage,
+    records::{path_bytes, path_from_bytes},
+    sources,
+};
+
+const FILE_NAME: &str = "catalogue.sqlite";
+
+/// "Gest", in the SQLite file's header.
+const APPLICATION_ID: i32 = 0x4765_7374;
+
+/// Each entry leads from the format of its index to the next. A released entry never changes.
+const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+
+/// The format that this version writes.
+pub const FORMAT_VERSION: usize = MIGRATIONS.len();
+
+/// An open collection. Threads can share one, and other processes can use the same folder.
+pub struct Collection {
+    folder: PathBuf,
+    connection: Mutex<Connection>,
+}
+
+/// The catalogue's format, which is 0 for an empty file.
+fn format_of(connection: &Connection, path: &Path) -> Result<usize, Error> {
+    let header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version";
+    match connection.query_row(header, [], |row| <(i32, u32, u32)>::try_from(row)) {
+        Ok((0, 0, 0)) => Ok(0),
+        Ok((APPLICATION_ID, version, _)) if version as usize <= FORMAT_VERSION => {
+            Ok(version as usize)
+        }
+        Ok((APPLICATION_ID, version, _)) => {
+            Err(Error::Newer { path: path.into(), version: version as usize })
+        }
+        Err(cause) if cause.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
+            Err(Error::Open { path: path.into(), cause })
+        }
+        _ => Err(Error::Foreign(path.into())),
+    }
+}
+
+fn migrate(connection: &mut Connection, path: &Path) -> Result<(), Error> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Asked again, because another process may have migrated it while this one waited.
+    for migration in &MIGRATIONS[format_of(&transaction, path)?..] {
+        transaction.execute_batch(migration)?;
+    }
+    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+    transaction.pragma_update(None, "user_version", FORMAT_VERSION as u32)?;
+    transaction.commit()?;
+    // The log lets searches go on while images are added. If the switch fails because another
+    // process is making it, or the file system has no log, the catalogue works all the same.
+    let _ = connection.pragma_update(None, "journal_mode", "WAL");
+    Ok(())
+}
+
+impl Collection {
+    /// Opens the collection in `folder`, making it if there is none.
+    pub fn create(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        fs::create_dir_all(folder)
+            .map_err(gestus_vision::Error::file("make the collection's folder", folder))?;
+        let path = std::path::absolute(folder.join(FILE_NAME))
+            .map_err(gestus_vision::Error::file("find", folder))?;
+        let mut connection =
+            Connection::open(&path).map_err(|cause| Error::Open { path: path.clone(), cause })?;
+        connection.busy_timeout(Duration::from_secs(60))?;
+        if format_of(&connection, &path)? < FORMAT_VERSION {
+            migrate(&mut connection, &path)?;
+        }
+        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")?;
+        Ok(Self { folder: folder.into(), connection: Mutex::new(connection) })
+    }
+
+    /// Opens the collection in `folder`, which must exist.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        if folder.join(FILE_NAME).is_file() {
+            Self::create(folder)
+        } else {
+            Err(Error::Missing(folder.into()))
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(crate) fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `change` in one transaction.
+    pub(crate) fn write<T>(
+        &self,
+        change: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        let mut connection = self.connection();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let result = change(&transaction)?;
+        transaction.commit()?;
+        Ok(result)
+    }
+
+    fn select<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl Fn(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        Ok(self
+            .connection()
+            .prepare_cached(sql)?
+            .query_map(parameters, read)?
+            .collect::<Result<_, _>>()?)
+    }
+
+    pub(crate) fn images_where(
+        &self,
+        rest: &str,
+        parameters: impl Params,
+    ) -> Result<Vec<StoredImage>, Error> {
+        self.select(&format!("{} {rest}", StoredImage::SELECT), parameters, StoredImage::from_row)
+    }
+
+    fn figures_where(
+        &self,
+        rest: &str,
+        parameters: impl Params,
+    ) -> Result<Vec<StoredFigure>, Error> {
+        self.select(&format!("{} {rest}", StoredFigure::SELECT), parameters, StoredFigure::from_row)
+    }
+
+    pub fn status(&self) -> Result<Status, Error> {
+        let counts = "SELECT (SELECT count(*) FROM images), (SELECT count(*) FROM figures)";
+        let (images, figures) =
+            self.connection().query_row(counts, [], |row| <(u32, u32)>::try_from(row))?;
+        let failure =
+            |row: &Row| Ok(Failure { source: path_from_bytes(row.get(0)?), reason: row.get(1)? });
+        let failed = self.select("SELECT path, reason FROM failures ORDER BY path", [], failure)?;
+        Ok(Status { images: images as usize, figures: figures as usize, failed })
+    }
+
+    /// All images, in the order in which they were added.
+    pub fn images(&self) -> Result<Vec<StoredImage>, Error> {
+        self.images_where("ORDER BY id", [])
+    }
+
+    pub fn image(&self, id: ImageId) -> Result<StoredImage, Error> {
+        self.images_where("WHERE id = ?", [id])?.pop().ok_or(Error::NoImage(id))
+    }
+
+    pub(crate) fn image_at(&self, path: &Path) -> Result<Option<StoredImage>, Error> {
+        Ok(self.images_where("WHERE path = ?", [path_bytes(path)])?.pop())
+    }
+
+    pub fn figure(&self, id: FigureId) -> Result<StoredFigure, Error> {
+        self.figures_where("WHERE id = ?", [id])?.pop().ok_or(Error::NoFigure(id))
+    }
+
+    /// An image's figures, the most certain first.
+    pub fn figures_of(&self, image: ImageId) -> Result<Vec<StoredFigure>, Error> {
+        self.figures_where("WHERE image = ? ORDER BY id", [image])
+    }
+
+    /// The next `limit` figures by id. The default id comes before the first.
+    pub fn figures_after(&self, after: FigureId, limit: u32) -> Result<Vec<StoredFigure>, Error> {
+        self.figures_where("WHERE id > ? ORDER BY id LIMIT ?", (after, limit))
+    }
+
+    /// The images at or below these paths whose files are gone.
+    pub fn missing(&self, paths: &[PathBuf]) -> Result<Vec<StoredImage>, Error> {
+        let below = sources::below(paths);
+        Ok(self
+            .images()?
+            .into_iter()
+            .filter(|image| below(&image.path) && sources::is_gone(&image.path))
+            .collect())
+    }
+
+    /// Forgets the images and failures at or below these paths, and returns how many images that
+    /// were. With `only_missing`, those whose files still exist stay. No picture is touched.
+    pub fn remove(&self, paths: &[PathBuf], only_missing: bool) -> Result<usize, Error> {
+        let below = sources::below(paths);
+        let doomed = |path: &Path| below(path) && (!only_missing || sources::is_gone(path));
+        let mut images = self.images()?;
+        images.retain(|image| doomed(&image.path));
+        let failures = self.status()?.failed;
+        self.write(|catalogue| {
+            for image in &images {
+                catalogue.execute("DELETE FROM images WHERE id = ?", [image.id])?;
+            }
+            let mut failures = failures.iter().filter(|failure| doomed(&failure.source));
+            failures.try_for_each(|failure| forget_failure(catalogue, &failure.source))
+        })?;
+        images.iter().for_each(|image| self.forget_previews(image.id));
+        Ok(images.len())
+    }
+}
+
+pub(crate) fn forget_failure(catalogue: &Connection, path: &Path) -> rusqlite::Result<()> {
+    catalogue
+        .prepare_cached("DELETE FROM failures WHERE path = ?")?
+        .execute([path_bytes(path)])
+        .map(drop)
+}

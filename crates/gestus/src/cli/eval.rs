@@ -1,0 +1,111 @@
+//! `gestus eval`: the COCO scores.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Result, ensure};
+use clap::{Args, Subcommand};
+use gestus_pose::{
+    coco::{self, Annotation, Dataset},
+    scores::{self, Measure},
+};
+use gestus_vision::Detector;
+
+use super::{
+    Common,
+    estimate::{self, Method},
+};
+
+#[derive(Args)]
+pub struct Eval {
+    #[command(subcommand)]
+    measure: What,
+}
+
+#[derive(Subcommand)]
+enum What {
+    /// Score the boxes of figures
+    Boxes(Options),
+    /// Score the keypoints
+    Keypoints {
+        #[command(flatten)]
+        options: Options,
+        /// Estimate the poses in the labelled boxes, instead of finding figures
+        #[arg(long, conflicts_with = "results")]
+        given_boxes: bool,
+    },
+}
+
+#[derive(Args)]
+struct Options {
+    /// The labels, a COCO data set
+    #[arg(long, value_name = "FILE")]
+    coco: PathBuf,
+    /// Score the models on the data set's pictures, which are in this folder
+    #[arg(
+        long,
+        value_name = "DIR",
+        required_unless_present = "results",
+        conflicts_with = "results"
+    )]
+    images: Option<PathBuf>,
+    /// Score this COCO results file, from any program
+    #[arg(long, value_name = "FILE")]
+    results: Option<PathBuf>,
+    /// The lowest score of a box that counts; low, because AP rewards every ranked guess
+    #[arg(long, default_value_t = 0.05, value_parser = super::score, value_name = "SCORE", conflicts_with = "results")]
+    min_score: f32,
+    /// Print the scores as a JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Eval {
+    pub(super) fn run(self, common: &Common) -> Result<()> {
+        let (measure, options, given_boxes) = match self.measure {
+            What::Boxes(options) => (Measure::Boxes, options, false),
+            What::Keypoints { options, given_boxes } => (Measure::Keypoints, options, given_boxes),
+        };
+        let truth = Dataset::read(&options.coco)?;
+        let results = match &options.results {
+            Some(path) => coco::read_results(path)?,
+            None => options.estimate(common, measure, given_boxes, &truth)?,
+        };
+        let scores = scores::score(measure, &truth, &results)?;
+        if options.json {
+            let object: serde_json::Map<_, _> =
+                scores.into_iter().map(|(name, score)| (name.into(), score.into())).collect();
+            return super::write_json(None, &object);
+        }
+        Ok(scores
+            .iter()
+            .try_for_each(|(name, score)| writeln!(io::stdout(), "{name:<6}{score:>7.4}"))?)
+    }
+}
+
+impl Options {
+    fn estimate(
+        &self,
+        common: &Common,
+        measure: Measure,
+        given_boxes: bool,
+        truth: &Dataset,
+    ) -> Result<Vec<Annotation>> {
+        // Labels that cannot be scored are refused before the long part.
+        scores::score(measure, truth, &[])?;
+        let jobs = estimate::jobs_of(truth, &self.images.clone().unwrap_or_default(), given_boxes)?;
+        let method = match measure {
+            Measure::Boxes => Method::BoxesOnly(Detector::load(&common.models())?, self.min_score),
+            Measure::Keypoints => Method::poses(&common.models(), given_boxes, self.min_score)?,
+        };
+        let estimated = estimate::estimate_all(&jobs, &method, None)?;
+        let unread = jobs.len() - estimated.len();
+        ensure!(
+            unread == 0,
+            "{unread} of the pictures cannot be read, so a score would be too low; check --images"
+        );
+        Ok(estimate::results(truth, &estimated))
+    }
+}

@@ -1,0 +1,169 @@
+//! The command line: arguments in, results to standard output, progress to standard error.
+
+mod add;
+mod contents;
+mod estimate;
+mod eval;
+mod progress;
+mod search;
+mod serve;
+mod train;
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Parser, Subcommand};
+use gestus::{
+    Collection, Models, Picture,
+    vision::{base::BaseSource, files, network::onnx::Precision},
+};
+use serde::Serialize;
+
+/// Finds the human figures in artworks, estimates their poses, and searches a collection by pose.
+#[derive(Parser)]
+#[command(name = "gestus", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Common {
+    /// The collection's folder [default: gestus/collection in your data folder]
+    #[arg(short, long, global = true, value_name = "DIR", env = "GESTUS_COLLECTION")]
+    collection: Option<PathBuf>,
+    /// A folder that `gestus train` wrote, in place of the shipped models
+    #[arg(long, global = true, value_name = "DIR")]
+    models: Option<PathBuf>,
+    /// A folder with DINOv2-small's model.safetensors, in place of the download
+    #[arg(long, global = true, value_name = "DIR", env = "GESTUS_BASE_WEIGHTS")]
+    base_weights: Option<PathBuf>,
+    /// Run the networks in floating point, which is slower than int8
+    #[arg(long, global = true)]
+    float: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Add a folder and show the collection in the browser; with no folder, a sample
+    Open(serve::Open),
+    /// Find the figures in folders and pictures, and add them to the collection
+    Add(add::Add),
+    /// Take folders and pictures out of the collection; the files stay
+    Remove(add::Remove),
+    /// Count the collection's images and figures, and name the files that failed
+    Status(contents::Status),
+    /// List the figures posed most like a figure, a picture or a skeleton
+    Search(search::Search),
+    /// Write the collection's figures and poses to a file
+    Export(contents::Export),
+    /// Serve the page for the collection as it is
+    Serve(serve::Serve),
+    /// Estimate the figures in pictures without a collection, as COCO JSON
+    Estimate(estimate::Estimate),
+    /// Score the models, or any COCO results file, against labels
+    Eval(eval::Eval),
+    /// Train the detector or the keypoint network from a recipe
+    Train(train::Train),
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let common = &self.common;
+        match self.command {
+            Command::Open(command) => command.run(common),
+            Command::Add(command) => command.run(common),
+            Command::Remove(command) => command.run(common),
+            Command::Status(command) => command.run(common),
+            Command::Search(command) => command.run(common),
+            Command::Export(command) => command.run(common),
+            Command::Serve(command) => command.run(common),
+            Command::Estimate(command) => command.run(common),
+            Command::Eval(command) => command.run(common),
+            Command::Train(command) => command.run(common),
+        }
+    }
+}
+
+impl Common {
+    fn collection_folder(&self) -> Result<PathBuf> {
+        let default = || dirs::data_dir().map(|data| data.join("gestus").join("collection"));
+        self.collection
+            .clone()
+            .or_else(default)
+            .context("there is no home folder for the collection; name one with -c")
+    }
+
+    fn open_collection(&self) -> Result<Collection> {
+        Ok(Collection::open(self.collection_folder()?)?)
+    }
+
+    fn models(&self) -> Models {
+        Models {
+            folder: self.models.clone(),
+            base: BaseSource {
+                folder: self.base_weights.clone(),
+                progress: Some(progress::download()),
+            },
+            precision: if self.float { Precision::Float } else { Precision::Int8 },
+        }
+    }
+}
+
+/// Whether the reader of standard output has left, as `head` does.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn score(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|score| (0.0..=1.0).contains(score)).ok_or("give a number from 0 to 1")
+}
+
+/// Refuses, before any work, an `--out` that is a folder or would replace a picture, a catalogue
+/// or the command's own input.
+fn check_out(out: Option<&Path>, input: Option<&Path>) -> Result<()> {
+    let Some(out) = out.filter(|out| out.exists()) else { return Ok(()) };
+    ensure!(!out.is_dir(), "{} is a folder; --out names a file", out.display());
+    let is_input = input.is_some_and(|input| input.canonicalize().ok() == out.canonicalize().ok());
+    let precious = is_input
+        || Picture::is_recognised(out)
+        || out.extension().is_some_and(|ending| ending == "sqlite");
+    ensure!(!precious, "--out would replace {}; choose another name", out.display());
+    Ok(())
+}
+
+/// Writes to a file, or to standard output if there is none.
+fn write_out(
+    out: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    if let Some(path) = out.filter(|path| !["-", "/dev/stdout"].map(Path::new).contains(path)) {
+        return Ok(files::write_with(path, write)?);
+    }
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    write(&mut out)?;
+    Ok(out.flush()?)
+}
+
+fn write_json(out: Option<&Path>, value: &impl Serialize) -> Result<()> {
+    write_out(out, |out| {
+        serde_json::to_writer(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+/// "1 figure", "2 figures".
+fn count(number: usize, thing: &str) -> String {
+    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The text without the control characters that a file's name could send to a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,72 @@
+//! Progress on standard error: a bar on a terminal, and a line now and then in a log.
+
+use std::{
+    path::Path,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+    time::{Duration, Instant},
+};
+
+use gestus_vision::base::DownloadProgress;
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+pub struct Progress {
+    bar: ProgressBar,
+    unit: &'static str,
+    logged: Mutex<Instant>,
+    started: OnceLock<()>,
+}
+
+impl Progress {
+    /// It reads "`action` 3/10 `unit`". Nothing is shown before the first [`Self::set`].
+    pub fn new(action: &'static str, unit: &'static str) -> Self {
+        let template =
+            format!("{{prefix}} [{{bar:24}}] {{pos}}/{{len}} {unit}, {{eta}} left  {{msg}}");
+        let style = ProgressStyle::with_template(&template)
+            .expect("the template is valid")
+            .progress_chars("=> ");
+        let bar = ProgressBar::no_length().with_style(style).with_prefix(action);
+        Self { bar, unit, logged: Mutex::new(Instant::now()), started: OnceLock::new() }
+    }
+
+    pub fn set(&self, done: usize, total: usize, note: String) {
+        let bar = &self.bar;
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        // A resumed job starts part of the way, which says nothing about its speed.
+        self.started.get_or_init(|| bar.reset_eta());
+        bar.set_message(note);
+        let mut logged = self.logged.lock().unwrap_or_else(PoisonError::into_inner);
+        if bar.is_hidden() && (done == total || logged.elapsed() >= LOG_INTERVAL) {
+            *logged = Instant::now();
+            let left = if done == total {
+                String::new()
+            } else {
+                format!(", {:#} left", HumanDuration(bar.eta()))
+            };
+            eprintln!(
+                "{}",
+                format!("{} {done}/{total} {}{left}  {}", bar.prefix(), self.unit, bar.message())
+                    .trim_end()
+            );
+        }
+        if done == total {
+            bar.finish_and_clear();
+        }
+    }
+
+    /// Names a file that cannot be read, in a line that stays above the bar.
+    pub fn skipped(&self, path: &Path, reason: &str) {
+        self.bar.suspend(|| {
+            eprintln!("{}", super::printable(&format!("skipped {}: {reason}", path.display())))
+        });
+    }
+}
+
+pub fn download() -> DownloadProgress {
+    let progress = Progress::new("Downloading the base weights", "kB");
+    Arc::new(move |done, total| {
+        progress.set(done as usize / 1000, total as usize / 1000, String::new())
+    })
+}

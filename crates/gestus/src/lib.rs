@@ -1,0 +1,87 @@
+//! Gestus finds the human figures in artworks, estimates their poses and searches by pose.
+//!
+//! # The whole job
+//!
+//! [`index`] adds pictures to a [`Collection`], which can then be searched:
+//!
+//! ```no_run
+//! use gestus::{Collection, FigureId, Options, Part};
+//!
+//! let collection = Collection::create("my-collection")?;
+//! let added = gestus::index(&collection, &["paintings"], &Options::default(), |_| {})?;
+//! println!("{} figures in {} images", added.figures, added.images);
+//!
+//! for hit in collection.similar(FigureId(1), Part::Whole, 10)? {
+//!     let image = collection.image(hit.found.image)?;
+//!     println!("{:.3} {}", hit.likeness.distance, image.path.display());
+//! }
+//! # Ok::<(), gestus::Error>(())
+//! ```
+//!
+//! # A stage at a time
+//!
+//! ```no_run
+//! use gestus::pose::{Descriptor, Query};
+//! use gestus::{DEFAULT_MIN_SCORE, Detector, KeypointEstimator, Models, Part, Picture};
+//!
+//! let models = Models::default();
+//! let (detector, keypoints) = (Detector::load(&models)?, KeypointEstimator::load(&models)?);
+//! let picture = Picture::open("annunciation.jpg".as_ref())?;
+//! let boxes = detector.detect(&picture, DEFAULT_MIN_SCORE)?;
+//! let angel = keypoints.estimate(&picture, &boxes[0].bbox)?;
+//! let mary = keypoints.estimate(&picture, &boxes[1].bbox)?;
+//! println!("{:?}", Query::new(&angel, Part::Upper)?.compare(&Descriptor::new(&mary)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Coordinates are pixels of the full-size image after its orientation tag is applied.
+
+pub mod report;
+pub mod sample;
+pub mod server;
+
+use std::path::{Path, PathBuf};
+
+pub use gestus_collection::{
+    self as collection, Added, Collection, Error, FigureId, Hit, ImageId, Progress,
+};
+pub use gestus_pose::{self as pose, Figure, Joint, Part, Pose};
+pub use gestus_train as train;
+pub use gestus_vision::{
+    self as vision, DEFAULT_MIN_SCORE, Detector, Estimator, KeypointEstimator, Models, Picture,
+};
+
+/// How [`index`] estimates.
+#[derive(Clone)]
+pub struct Options {
+    pub models: Models,
+    /// The score from which a box counts as a figure.
+    pub min_score: f32,
+    /// Also estimate again the images that other models or another `min_score` estimated.
+    pub redo: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { models: Models::default(), min_score: DEFAULT_MIN_SCORE, redo: false }
+    }
+}
+
+/// Adds the pictures in folders and files to a collection, with their figures and poses.
+///
+/// It does only new work, and loads the networks only if there is some. Pictures that cannot be
+/// read are listed in the result, and do not stop the rest.
+pub fn index(
+    collection: &Collection,
+    sources: &[impl AsRef<Path>],
+    options: &Options,
+    on_progress: impl FnMut(Progress),
+) -> Result<Added, Error> {
+    let sources: Vec<PathBuf> = sources.iter().map(|source| source.as_ref().into()).collect();
+    let plan = collection.plan(collection::sources::find(&sources)?, options.redo)?;
+    if plan.pending.is_empty() {
+        return Ok(plan.summary);
+    }
+    let estimator = Estimator { min_score: options.min_score, ..Estimator::load(&options.models)? };
+    collection.add(plan, &estimator, on_progress)
+}

@@ -1,0 +1,64 @@
+//! Figures and hits as the command line and the HTTP interface give them in JSON.
+
+use gestus_collection::{Collection, Error, FigureId, Hit, ImageId, StoredFigure, crop_region};
+use gestus_pose::Rect;
+use serde::Serialize;
+
+/// A figure with all that is needed to show it.
+#[derive(Clone, Debug, Serialize)]
+pub struct FigureReport {
+    pub figure: FigureId,
+    /// From the query; only in search results.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distance: Option<f32>,
+    /// Whether it matches the query's mirror image; only in search results.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mirrored: Option<bool>,
+    pub image: ImageId,
+    /// The image's path.
+    pub source: String,
+    /// The image's width and height.
+    pub size: [u32; 2],
+    pub bbox: Rect,
+    /// The part of the image that the figure's crop shows.
+    pub crop: Rect,
+    pub score: f32,
+    /// COCO's triples.
+    pub keypoints: Vec<f32>,
+}
+
+impl FigureReport {
+    pub fn new(collection: &Collection, stored: &StoredFigure) -> Result<Self, Error> {
+        let (image, figure) = (collection.image(stored.image)?, &stored.figure);
+        Ok(Self {
+            figure: stored.id,
+            distance: None,
+            mirrored: None,
+            image: image.id,
+            source: image.path.display().to_string(),
+            size: [image.width, image.height],
+            bbox: figure.bbox,
+            crop: crop_region(&figure.bbox, &image),
+            score: figure.score,
+            keypoints: figure.pose.without_guesses().to_coco(),
+        })
+    }
+
+    pub fn of_figures(
+        collection: &Collection,
+        figures: &[StoredFigure],
+    ) -> Result<Vec<Self>, Error> {
+        figures.iter().map(|stored| Self::new(collection, stored)).collect()
+    }
+
+    pub fn of_hits(collection: &Collection, hits: &[Hit]) -> Result<Vec<Self>, Error> {
+        let report = |Hit { found, likeness }: &Hit| {
+            Ok(Self {
+                distance: Some(likeness.distance),
+                mirrored: Some(likeness.mirrored),
+                ..Self::new(collection, found)?
+            })
+        };
+        hits.iter().map(report).collect()
+    }
+}
