@@ -6,7 +6,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use gestus_pose::Rect;
+use gestus_pose::{Figure, Rect};
 use gestus_vision::{Picture, files, jpeg};
 
 use crate::{Collection, Error, FigureId, ImageId, StoredImage};
@@ -22,7 +22,8 @@ const FIGURE_SIDE: u32 = 400;
 static TURNS: [Mutex<()>; 8] = [const { Mutex::new(()) }; 8];
 
 /// The part of an image that a figure's crop shows.
-pub fn crop_region(bbox: &Rect, image: &StoredImage) -> Rect {
+pub fn crop_region(figure: &Figure, image: &StoredImage) -> Rect {
+    let bbox = figure.pose.points().fold(figure.bbox, |bbox, point| bbox.including(point));
     let margin = 0.14 * bbox.width.max(bbox.height);
     let region = Rect::around(bbox.centre(), bbox.width + margin, bbox.height + margin);
     region.intersection(&image.bounds()).unwrap_or(image.bounds())
@@ -73,9 +74,7 @@ impl Collection {
             Some(_) => self
                 .figures_of(image.id)?
                 .iter()
-                .map(|stored| {
-                    (Some(stored.id), crop_region(&stored.figure.bbox, image), FIGURE_SIDE)
-                })
+                .map(|stored| (Some(stored.id), crop_region(&stored.figure, image), FIGURE_SIDE))
                 .collect(),
         };
         let mut answer = None;

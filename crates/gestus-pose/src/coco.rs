@@ -47,6 +47,19 @@ pub struct Image {
     pub metadata: Map<String, Value>,
 }
 
+impl Image {
+    /// Fails if the labels were drawn on a picture of another size, where they would be misplaced.
+    pub fn check_size(&self, width: u32, height: u32) -> Result<(), String> {
+        match [(0, 0), (width, height)].contains(&(self.width, self.height)) {
+            true => Ok(()),
+            false => Err(format!(
+                "is {width} x {height} pixels, but its labels are for {} x {}",
+                self.width, self.height
+            )),
+        }
+    }
+}
+
 /// A labelled figure in a data set, or an estimated one in a list of results.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

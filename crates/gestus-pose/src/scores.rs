@@ -72,7 +72,11 @@ pub fn score(
     let truth = COCO::from_dataset(hotcoco::types::Dataset {
         images: truth.images.iter().map(|listed| image(listed.id)).collect(),
         annotations: labels,
-        categories: vec![hotcoco::types::Category { id: person, ..Default::default() }],
+        categories: vec![hotcoco::types::Category {
+            id: person,
+            name: "person".into(),
+            ..Default::default()
+        }],
         ..Default::default()
     });
     let found = truth.load_res_anns(found)?;

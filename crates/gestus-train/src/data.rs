@@ -62,12 +62,7 @@ pub fn load<T: Task>(
                     format!("image {} ({}) {problem}", image.id, image.file_name),
                 )
             };
-            if ![(0, 0), (width, height)].contains(&(image.width, image.height)) {
-                return Err(broken(format!(
-                    "is {width} x {height} pixels, but its labels are for {} x {}",
-                    image.width, image.height
-                )));
-            }
+            image.check_size(width, height).map_err(broken)?;
             let bounds = Rect::of_size(width, height);
             let labels = task.examples(annotations, &bounds).map_err(broken)?;
             examples.extend(labels.into_iter().map(|labels| Example {
@@ -75,7 +70,7 @@ pub fn load<T: Task>(
                 bounds,
                 labels,
             }));
-            Ok(())
+            Ok::<(), Error>(())
         },
     )?;
     if examples.is_empty() {

@@ -15,7 +15,8 @@ use crate::{
 /// The pixels of the view that a distance of 1, an output of 0, stands for.
 pub const DISTANCE_UNIT: f32 = 4.0 * PATCH as f32;
 
-/// A picture with a shorter side than this holds no figure.
+/// In fewer pixels than this, no pose can be read: neither in a picture's shorter side nor in a
+/// box's longer one.
 const MIN_SIDE: u32 = 24;
 
 /// A picture more oblong than this gets no more oblong grid.
@@ -25,7 +26,11 @@ const MAX_ASPECT: f32 = 8.0;
 const SAME_FIGURE: f32 = 0.5;
 
 /// Proposals that overlap the best one by this much have a say in its box.
-const VOTING_OVERLAP: f32 = 0.6;
+const VOTING_OVERLAP: f32 = 0.65;
+
+/// A box inside a better one, or around it, is often a part of the same figure and sometimes a
+/// child in arms. It loses this share of its score.
+const NESTING_COST: f32 = 0.4;
 
 /// Weaker proposals have no say.
 const MIN_VOTE: f32 = 0.05;
@@ -75,29 +80,39 @@ pub(crate) fn sigmoid(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
 }
 
-/// One detection per figure, best first. The threshold never changes a box, only ends the list.
+/// The mean of the boxes that nearly agree with `best`, weighted by their scores.
+fn vote(best: &Detection, sorted: &[Detection]) -> Rect {
+    let voters = sorted.iter().take_while(|voter| voter.score >= MIN_VOTE.min(best.score));
+    let (mut sum, mut total) = ([0.0; 4], 0.0);
+    for voter in voters.filter(|voter| voter.bbox.iou(&best.bbox) > VOTING_OVERLAP) {
+        let weight = voter.score.powi(2).max(f32::MIN_POSITIVE);
+        sum.iter_mut()
+            .zip(<[f32; 4]>::from(voter.bbox))
+            .for_each(|(sum, value)| *sum += weight * value);
+        total += weight;
+    }
+    sum.map(|sum| sum / total).into()
+}
+
+/// One detection per figure, best first. The threshold never changes one, only ends the list.
 fn merge(mut proposals: Vec<Detection>, min_score: f32) -> Vec<Detection> {
     proposals.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut figures: Vec<Detection> = Vec::new();
     for best in proposals.iter().take_while(|proposal| proposal.score >= min_score) {
-        if figures.len() == MAX_FIGURES {
-            break;
-        }
         if figures.iter().any(|figure| figure.bbox.iou(&best.bbox) > SAME_FIGURE) {
             continue;
         }
-        let voters =
-            proposals.iter().take_while(|proposal| proposal.score >= MIN_VOTE.min(best.score));
-        let (mut sum, mut total) = ([0.0; 4], 0.0);
-        for voter in voters.filter(|voter| voter.bbox.iou(&best.bbox) > VOTING_OVERLAP) {
-            let weight = voter.score.powi(2).max(f32::MIN_POSITIVE);
-            sum.iter_mut()
-                .zip(<[f32; 4]>::from(voter.bbox))
-                .for_each(|(sum, value)| *sum += weight * value);
-            total += weight;
-        }
-        figures.push(Detection { bbox: sum.map(|sum| sum / total).into(), score: best.score });
+        let bbox = vote(best, &proposals);
+        let nesting = |figure: &Detection| {
+            Some(figure.bbox.intersection(&bbox)?.area() / figure.bbox.area().min(bbox.area()))
+        };
+        let nested = figures.iter().filter_map(nesting).fold(0.0, f32::max);
+        figures
+            .push(Detection { bbox, score: best.score * (1.0 - NESTING_COST * nested * nested) });
     }
+    figures.retain(|figure| figure.score >= min_score);
+    figures.sort_by(|a, b| b.score.total_cmp(&a.score));
+    figures.truncate(MAX_FIGURES);
     figures
 }
 
@@ -120,7 +135,8 @@ impl Detector {
         let to_picture = view.from_picture.inverse();
         let in_picture = proposals(&outputs[0], view.grid).filter_map(|proposal| {
             let bbox = to_picture.apply_to_rect(&proposal.bbox).intersection(&bounds)?;
-            Some(Detection { bbox, ..proposal })
+            (bbox.width.max(bbox.height) >= MIN_SIDE as f32)
+                .then_some(Detection { bbox, ..proposal })
         });
         Ok(merge(in_picture.collect(), min_score))
     }
@@ -140,5 +156,14 @@ mod tests {
         let (strict, lenient) = (merge(proposals.clone(), 0.5), merge(proposals, 0.1));
         assert_eq!((strict.len(), lenient.len(), strict[0]), (1, 2, lenient[0]));
         assert!((strict[0].bbox.x - 2.0).abs() < 1e-3 && strict[0].score == 0.8, "{strict:?}");
+    }
+
+    #[test]
+    fn a_box_inside_a_better_one_counts_less() {
+        let child = Detection { bbox: Rect::new(20.0, 50.0, 40.0, 60.0), score: 0.7 };
+        let figures = merge(vec![at(0.0, 0.8), child, at(300.0, 0.6)], 0.1);
+        let scores: Vec<f32> =
+            figures.iter().map(|figure| (figure.score * 100.0).round()).collect();
+        assert_eq!(scores, [80.0, 60.0, 42.0]);
     }
 }

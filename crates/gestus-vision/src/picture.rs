@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufReader},
+    io::{self, BufRead, BufReader},
     panic,
     path::Path,
     sync::{Mutex, PoisonError},
@@ -152,7 +152,13 @@ fn reader(path: &Path) -> Result<ImageReader<BufReader<File>>, PictureError> {
     if metadata.len() == 0 {
         return Err(PictureError::Empty);
     }
-    let reader = ImageReader::new(BufReader::new(File::open(path)?)).with_guessed_format()?;
+    let mut file = BufReader::new(File::open(path)?);
+    // `image` decodes BigTIFF, but does not know its signature.
+    let is_big_tiff = matches!(file.fill_buf()?, [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..]);
+    let reader = match is_big_tiff {
+        true => ImageReader::with_format(file, ImageFormat::Tiff),
+        false => ImageReader::new(file).with_guessed_format()?,
+    };
     reader.format().filter(ImageFormat::reading_enabled).ok_or(PictureError::UnknownFormat)?;
     Ok(reader)
 }

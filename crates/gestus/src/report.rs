@@ -38,7 +38,7 @@ impl FigureReport {
             source: image.path.display().to_string(),
             size: [image.width, image.height],
             bbox: figure.bbox,
-            crop: crop_region(&figure.bbox, &image),
+            crop: crop_region(figure, &image),
             score: figure.score,
             keypoints: figure.pose.without_guesses().to_coco(),
         })

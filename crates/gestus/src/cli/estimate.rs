@@ -6,12 +6,11 @@ use anyhow::{Result, bail};
 use clap::Args;
 use gestus_collection::sources;
 use gestus_pose::{
-    Figure, Pose, Rect,
+    Figure, Rect,
     coco::{self, Annotation, Dataset},
 };
 use gestus_vision::{
-    DEFAULT_MIN_SCORE, Detector, Estimator, KeypointEstimator, Models, Picture, PictureError,
-    files, overlay, workers,
+    DEFAULT_MIN_SCORE, Estimator, KeypointEstimator, Models, Picture, files, overlay, workers,
 };
 
 use super::{Common, progress::Progress, score};
@@ -42,16 +41,15 @@ pub struct Estimate {
 
 /// How a picture's figures are come by.
 pub(super) enum Method {
-    Both(Box<Estimator>),
-    BoxesOnly(Detector, f32),
-    GivenBoxes(KeypointEstimator),
+    Detect(Box<Estimator>),
+    GivenBoxes(Box<KeypointEstimator>),
 }
 
 impl Method {
-    pub fn poses(models: &Models, given_boxes: bool, min_score: f32) -> Result<Self> {
+    pub fn load(models: &Models, given_boxes: bool, min_score: f32) -> Result<Self> {
         Ok(match given_boxes {
-            true => Self::GivenBoxes(KeypointEstimator::load(models)?),
-            false => Self::Both(Box::new(Estimator { min_score, ..Estimator::load(models)? })),
+            true => Self::GivenBoxes(Box::new(KeypointEstimator::load(models)?)),
+            false => Self::Detect(Box::new(Estimator { min_score, ..Estimator::load(models)? })),
         })
     }
 
@@ -61,19 +59,9 @@ impl Method {
         boxes: &[Rect],
     ) -> Result<Vec<Figure>, gestus_vision::Error> {
         match self {
-            Self::Both(estimator) => estimator.estimate(picture),
+            Self::Detect(estimator) => estimator.estimate(picture),
             Self::GivenBoxes(keypoints) => {
                 boxes.iter().map(|&bbox| keypoints.figure_in(picture, bbox)).collect()
-            }
-            Self::BoxesOnly(detector, min_score) => {
-                let found = detector.detect(picture, *min_score)?.into_iter();
-                Ok(found
-                    .map(|found| Figure {
-                        bbox: found.bbox,
-                        score: found.score,
-                        pose: Pose::default(),
-                    })
-                    .collect())
             }
         }
     }
@@ -114,11 +102,16 @@ pub(super) fn estimate_all(
 ) -> Result<Vec<(coco::Image, Vec<Figure>)>> {
     let progress = Progress::new("Estimating", "images");
     let (mut estimated, mut done) = (Vec::new(), 0);
-    let estimate = |job: &Job| -> Result<Result<_, PictureError>> {
+    let estimate = |job: &Job| -> Result<Result<_, String>> {
         let picture = match Picture::open(&job.path) {
             Ok(picture) => picture,
-            Err(cause) => return Ok(Err(cause)),
+            Err(cause) => return Ok(Err(cause.to_string())),
         };
+        if let (Err(problem), [_, ..]) =
+            (job.image.check_size(picture.width(), picture.height()), &job.boxes[..])
+        {
+            return Ok(Err(format!("it {problem}")));
+        }
         let figures = method.figures(&picture, &job.boxes)?;
         if let Some(folder) = overlays {
             files::write(
@@ -134,7 +127,7 @@ pub(super) fn estimate_all(
     workers::for_each(jobs, estimate, |job, outcome| {
         match outcome? {
             Ok(found) => estimated.push(found),
-            Err(cause) => progress.skipped(&job.path, &cause.to_string()),
+            Err(cause) => progress.skipped(&job.path, &cause),
         }
         done += 1;
         progress.set(done, jobs.len(), String::new());
@@ -208,7 +201,7 @@ impl Estimate {
             Some(given) => jobs_of(given, &self.images, self.given_boxes)?,
             None => jobs_in(&self.images)?,
         };
-        let method = Method::poses(&common.models(), self.given_boxes, self.min_score)?;
+        let method = Method::load(&common.models(), self.given_boxes, self.min_score)?;
         let estimated = estimate_all(&jobs, &method, self.overlays.as_deref())?;
         match &given {
             Some(_) if estimated.is_empty() && !jobs.is_empty() => {

@@ -11,7 +11,6 @@ use gestus_pose::{
     coco::{self, Annotation, Dataset},
     scores::{self, Measure},
 };
-use gestus_vision::Detector;
 
 use super::{
     Common,
@@ -55,7 +54,7 @@ struct Options {
     #[arg(long, value_name = "FILE")]
     results: Option<PathBuf>,
     /// The lowest score of a box that counts; low, because AP rewards every ranked guess
-    #[arg(long, default_value_t = 0.05, value_parser = super::score, value_name = "SCORE", conflicts_with = "results")]
+    #[arg(long, default_value_t = 0.1, value_parser = super::score, value_name = "SCORE", conflicts_with = "results")]
     min_score: f32,
     /// Print the scores as a JSON object
     #[arg(long)]
@@ -96,10 +95,7 @@ impl Options {
         // Labels that cannot be scored are refused before the long part.
         scores::score(measure, truth, &[])?;
         let jobs = estimate::jobs_of(truth, &self.images.clone().unwrap_or_default(), given_boxes)?;
-        let method = match measure {
-            Measure::Boxes => Method::BoxesOnly(Detector::load(&common.models())?, self.min_score),
-            Measure::Keypoints => Method::poses(&common.models(), given_boxes, self.min_score)?,
-        };
+        let method = Method::load(&common.models(), given_boxes, self.min_score)?;
         let estimated = estimate::estimate_all(&jobs, &method, None)?;
         let unread = jobs.len() - estimated.len();
         ensure!(
