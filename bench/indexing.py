@@ -58,7 +58,7 @@ def main() -> None:
     arguments.onnx.mkdir(parents=True, exist_ok=True)
     peers.export(arguments.onnx)
 
-    own, boxes = time_gestus(arguments.gestus, pictures)
+    own, boxes = time_gestus(arguments.gestus.resolve(), pictures)
     figures = sum(map(len, boxes.values()))
     print(f"{len(pictures)} paintings, {figures} figures, {os.cpu_count()} cores\n")
     print("| Pipeline | ms a painting | Gestus is faster by |\n|---|---|---|")

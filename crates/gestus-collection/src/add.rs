@@ -167,12 +167,8 @@ impl Collection {
         let models = finder.identity();
         let usable =
             |twin: &StoredImage| twin.models == models || (!redo && is_same_image(twin, path));
-        let twins = self.images_where("WHERE checksum = ?", [&checksum])?;
-        if let Some(twin) = twins
-            .into_iter()
-            .filter(usable)
-            .min_by_key(|twin| (twin.path != path, !is_same_image(twin, path)))
-        {
+        let twins = twins(&self.connection(), path, &checksum)?;
+        if let Some(twin) = twins.into_iter().find(usable) {
             let figures =
                 self.figures_of(twin.id)?.into_iter().map(|stored| stored.figure).collect();
             // Unless the twin's own file has changed, and was stored between the two questions.
@@ -189,6 +185,25 @@ impl Collection {
     }
 }
 
+/// Images with these bytes: the one at `path` first, then those that may have moved there. A
+/// museum's "no picture" file can stand a thousand times, so only a few others are looked at.
+fn twins(
+    catalogue: &Connection,
+    path: &Path,
+    checksum: &str,
+) -> rusqlite::Result<Vec<StoredImage>> {
+    let select = StoredImage::SELECT;
+    let mut query = catalogue.prepare_cached(&format!(
+        "{select} WHERE path = ?1 AND checksum = ?2
+         UNION ALL SELECT * FROM ({select} WHERE checksum = ?2 AND path != ?1 LIMIT 32)"
+    ))?;
+    let mut twins: Vec<StoredImage> = query
+        .query_map((path_bytes(path), checksum), StoredImage::from_row)?
+        .collect::<Result<_, _>>()?;
+    twins.sort_by_cached_key(|twin| (twin.path != path, !is_same_image(twin, path)));
+    Ok(twins)
+}
+
 /// Whether an image with the same bytes is the one at `path`, perhaps moved there.
 fn is_same_image(twin: &StoredImage, path: &Path) -> bool {
     twin.path == path || sources::is_gone(&twin.path)
@@ -198,13 +213,8 @@ fn is_same_image(twin: &StoredImage, path: &Path) -> bool {
 fn store(catalogue: &Connection, path: &Path, reading: &Reading) -> rusqlite::Result<Outcome> {
     let Reading { stamp, checksum, size: (width, height), models, figures } = reading;
     forget_failure(catalogue, path)?;
-    let mut twins = catalogue.prepare_cached(&format!(
-        "{} WHERE checksum = ? AND models = ? ORDER BY path != ?",
-        StoredImage::SELECT
-    ))?;
-    for twin in twins.query_map((checksum, models, path_bytes(path)), StoredImage::from_row)? {
-        let twin = twin?;
-        if is_same_image(&twin, path) {
+    for twin in twins(catalogue, path, checksum)? {
+        if twin.models == *models && is_same_image(&twin, path) {
             catalogue.execute(
                 "DELETE FROM images WHERE path = ? AND id != ?",
                 (path_bytes(path), twin.id),

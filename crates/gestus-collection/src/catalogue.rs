@@ -126,11 +126,7 @@ impl Collection {
             .collect::<Result<_, _>>()?)
     }
 
-    pub(crate) fn images_where(
-        &self,
-        rest: &str,
-        parameters: impl Params,
-    ) -> Result<Vec<StoredImage>, Error> {
+    fn images_where(&self, rest: &str, parameters: impl Params) -> Result<Vec<StoredImage>, Error> {
         self.select(&format!("{} {rest}", StoredImage::SELECT), parameters, StoredImage::from_row)
     }
 

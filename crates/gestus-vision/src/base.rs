@@ -140,7 +140,7 @@ impl HubFile {
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
             .user_agent(concat!("gestus/", env!("CARGO_PKG_VERSION")))
             .timeout_connect(Some(Duration::from_secs(30)))
-            .timeout_recv_body(Some(Duration::from_secs(2 * 3600)))
+            .timeout_per_read(Some(Duration::from_secs(300)))
             .build()
             .new_agent();
         let mut body = agent
