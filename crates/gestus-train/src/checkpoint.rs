@@ -19,6 +19,8 @@ pub struct History {
     pub stage: Stage,
     pub recipe: Recipe,
     pub base_checksum: String,
+    /// Of the weights before the first step.
+    pub start_checksum: String,
     /// The loss's terms at each step done.
     pub losses: Vec<Vec<f32>>,
 }
@@ -30,8 +32,8 @@ impl History {
         let mut recipe = earlier.recipe.clone();
         recipe.schedule.steps = self.recipe.schedule.steps.max(earlier.losses.len());
         recipe.schedule.checkpoint_every = self.recipe.schedule.checkpoint_every;
-        (self.stage, &self.recipe, &self.base_checksum)
-            == (earlier.stage, &recipe, &earlier.base_checksum)
+        (self.stage, &self.recipe, &self.base_checksum, &self.start_checksum)
+            == (earlier.stage, &recipe, &earlier.base_checksum, &earlier.start_checksum)
     }
 }
 
@@ -52,7 +54,7 @@ pub fn resume(path: &Path, history: &mut History, optimiser: &mut Optimiser) -> 
     let earlier: History = Weights::decode_note(&bytes).map_err(unusable)?;
     if !history.continues(&earlier) {
         return Err(unusable(
-            "it belongs to a run with another recipe or other base weights".into(),
+            "it belongs to a run with another recipe or other weights to start from".into(),
         ));
     }
     let tensors = to_parameters(&Weights::decode(&bytes).map_err(unusable)?);

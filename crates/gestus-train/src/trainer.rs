@@ -1,6 +1,7 @@
 //! The training loop, the same for both stages.
 
 use std::{
+    fs,
     ops::ControlFlow,
     path::{Path, PathBuf},
 };
@@ -10,7 +11,7 @@ use gestus_vision::{
     Trained,
     base::{Base, BaseSource},
     files,
-    network::{Network, Stage},
+    network::{Architecture, Network, Stage, Storage, Weights},
     workers,
 };
 
@@ -36,6 +37,8 @@ pub struct Run {
     pub data: PathBuf,
     /// The folder for the weights, the checkpoint and the losses. A checkpoint there is resumed.
     pub out: PathBuf,
+    /// Trained weights to start from, in place of new ones.
+    pub start: Option<PathBuf>,
     pub base: BaseSource,
 }
 
@@ -78,13 +81,17 @@ impl Run {
         let network = Network::new(self.stage, recipe.network.clone(), base.backbone)
             .map_err(|problem| Error::input(Path::new("the recipe's [network]"), problem))?;
 
-        let first = optimiser::first_weights(&network, &base.weights, recipe.seed);
+        let first = match &self.start {
+            Some(path) => read_start(path, &network, &base)?,
+            None => optimiser::first_weights(&network, &base.weights, recipe.seed),
+        };
         let mut optimiser =
             Optimiser { parameters: optimiser::to_parameters(&first), moments: Parameters::new() };
         let mut history = History {
             stage: self.stage,
             recipe: recipe.clone(),
             base_checksum: base.checksum.clone(),
+            start_checksum: files::checksum(&first.encode(Storage::Single, &())),
             losses: Vec::new(),
         };
         checkpoint::resume(&self.file("checkpoint.safetensors"), &mut history, &mut optimiser)?;
@@ -158,6 +165,18 @@ impl Run {
             .map_err(|cause| Error::input(&picture_path, cause))?;
         Ok(files::write(&picture_path, picture.as_bytes())?)
     }
+}
+
+/// The weights of an earlier run, whose network may differ from this one only in its patches.
+fn read_start(path: &Path, network: &Network, base: &Base) -> Result<Weights, Error> {
+    let bytes = fs::read(path).map_err(gestus_vision::Error::file("read", path))?;
+    let earlier = Trained::decode(&bytes, network.stage, base)
+        .map_err(|problem| Error::input(path, problem))?;
+    let patches = network.architecture.patches;
+    if (Architecture { patches, ..earlier.network.architecture }) != network.architecture {
+        return Err(Error::input(path, "its network is not the recipe's; only patches may differ"));
+    }
+    Ok(earlier.weights)
 }
 
 /// The loss's terms and its gradients.

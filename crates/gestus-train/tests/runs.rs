@@ -59,6 +59,7 @@ fn run(stage: Stage, data: &Path, out: &str, steps: usize) -> Run {
         recipe: recipe.parse().expect("the recipe is valid"),
         data: data.into(),
         out: data.join(out),
+        start: None,
         base: Default::default(),
     }
 }
@@ -122,6 +123,28 @@ fn an_interrupted_run_ends_with_the_same_weights_and_another_seed_does_not() {
     assert!(broken.train(go_on).unwrap_err().to_string().contains("another recipe"));
     broken.out = data.path().join("reseeded");
     assert!(weights(&broken) != straight);
+}
+
+#[test]
+fn a_run_can_start_from_trained_weights_of_the_same_network() {
+    let data = tempfile::tempdir().unwrap();
+    write_data(data.path(), |_| {});
+    let trained = run(Stage::Keypoints, data.path(), "first", 30).train(go_on).unwrap();
+    let [fresh, mut further] =
+        ["fresh", "further"].map(|out| run(Stage::Keypoints, data.path(), out, 1));
+    further.start = Some(trained);
+    let mut losses = Vec::new();
+    for run in [&fresh, &further] {
+        run.train(|step| {
+            losses.push(step.loss.iter().map(|(_, term)| term).sum::<f32>());
+            go_on(step)
+        })
+        .unwrap();
+    }
+    assert!(losses[1] < losses[0] / 2.0, "{losses:?}");
+
+    further.recipe.network.width = 64;
+    assert!(further.train(go_on).unwrap_err().to_string().contains("only patches may differ"));
 }
 
 #[test]

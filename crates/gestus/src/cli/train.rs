@@ -36,6 +36,9 @@ struct Options {
     /// The folder for weights, checkpoint and loss plot; a checkpoint there is resumed
     #[arg(long, value_name = "DIR", default_value = "runs/models")]
     out: PathBuf,
+    /// Start from these trained weights instead of new ones
+    #[arg(long, value_name = "FILE")]
+    start: Option<PathBuf>,
 }
 
 impl Train {
@@ -46,7 +49,14 @@ impl Train {
         };
         let recipe = Recipe::read(&options.recipe)?;
         let data = options.data.unwrap_or_else(|| options.recipe.with_file_name(""));
-        let run = Run { stage, recipe, data, out: options.out, base: common.models().base };
+        let run = Run {
+            stage,
+            recipe,
+            data,
+            out: options.out,
+            start: options.start,
+            base: common.models().base,
+        };
         let progress = Progress::new("Training", "steps");
         let mut recent = VecDeque::new();
         let weights = run.train(|step| {
