@@ -89,10 +89,11 @@ impl Collection {
         let mut plan = Plan { pending: Vec::new(), summary: Added::default(), redo };
         let below_roots = sources::below(&found.roots);
         for path in &found.pictures {
-            let known = self
-                .image_at(path)?
-                .is_some_and(|image| files::stamp(path).is_ok_and(|stamp| stamp == image.stamp));
-            if known && !redo {
+            let unchanged = !redo
+                && self.image_at(path)?.is_some_and(|image| {
+                    files::stamp(path).is_ok_and(|stamp| stamp == image.stamp)
+                });
+            if unchanged {
                 plan.summary.unchanged += 1;
             } else {
                 plan.pending.push(path.clone());

@@ -81,18 +81,20 @@ impl Picture {
     /// The upright width and height of a file, from its header.
     pub fn size_of(path: &Path) -> Result<(u32, u32), PictureError> {
         fail_alone(|| {
-            let mut decoder = decoder(path)?;
+            let mut decoder = decoder(reader(path)?)?;
             Ok(upright(decoder.dimensions(), decoder.orientation()?))
         })
     }
 
     fn decode(path: &Path) -> Result<Self, PictureError> {
-        let mut decoder = decoder(path)?;
+        let reader = reader(path)?;
+        let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
+        let mut decoder = decoder(reader)?;
         let (width, height) = decoder.dimensions();
         let count = u64::from(width) * u64::from(height);
         let large = count > KEPT_PIXELS;
         let _turn = large.then(|| LARGE_DECODE.lock().unwrap_or_else(PoisonError::into_inner));
-        if reader(path)?.format() == Some(ImageFormat::Jpeg) && is_cut_off(&fs::read(path)?) {
+        if is_jpeg && is_cut_off(&fs::read(path)?) {
             return Err(PictureError::CutOff);
         }
         let orientation = decoder.orientation()?;
@@ -163,8 +165,7 @@ fn reader(path: &Path) -> Result<ImageReader<BufReader<File>>, PictureError> {
     Ok(reader)
 }
 
-fn decoder(path: &Path) -> Result<impl ImageDecoder + use<>, PictureError> {
-    let mut reader = reader(path)?;
+fn decoder(mut reader: ImageReader<BufReader<File>>) -> Result<impl ImageDecoder, PictureError> {
     let mut limits = Limits::default();
     limits.max_alloc = Some(16 * MAX_PIXELS);
     reader.limits(limits);

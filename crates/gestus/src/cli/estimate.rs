@@ -13,7 +13,11 @@ use gestus_vision::{
     DEFAULT_MIN_SCORE, Estimator, KeypointEstimator, Models, Picture, files, overlay, workers,
 };
 
-use super::{Common, progress::Progress, score};
+use super::{
+    Common,
+    progress::{self, Progress},
+    score,
+};
 
 const OVERLAY_ENDING: &str = ".overlay.jpg";
 
@@ -159,9 +163,7 @@ fn overlay_path(folder: &Path, file_name: &str) -> PathBuf {
 /// The pictures in a folder, numbered from 1 by name.
 fn jobs_in(source: &Path) -> Result<Vec<Job>> {
     let found = sources::find(&[source.into()])?;
-    found.failed.iter().for_each(|failure| {
-        Progress::new("Estimating", "images").skipped(&failure.source, &failure.reason)
-    });
+    found.failed.iter().for_each(|failure| progress::skipped(&failure.source, &failure.reason));
     let root = &found.roots[0];
     let folder = if root.is_dir() { root } else { root.parent().unwrap_or(root) };
     let jobs = found

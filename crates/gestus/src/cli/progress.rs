@@ -56,12 +56,15 @@ impl Progress {
         }
     }
 
-    /// Names a file that cannot be read, in a line that stays above the bar.
+    /// Like [`skipped`], in a line that stays above the bar.
     pub fn skipped(&self, path: &Path, reason: &str) {
-        self.bar.suspend(|| {
-            eprintln!("{}", super::printable(&format!("skipped {}: {reason}", path.display())))
-        });
+        self.bar.suspend(|| skipped(path, reason));
     }
+}
+
+/// Names a file that cannot be read.
+pub fn skipped(path: &Path, reason: &str) {
+    eprintln!("{}", super::printable(&format!("skipped {}: {reason}", path.display())));
 }
 
 pub fn download() -> DownloadProgress {
