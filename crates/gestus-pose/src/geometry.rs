@@ -59,6 +59,11 @@ impl Rect {
         self.width * self.height
     }
 
+    /// The longer side.
+    pub fn length(&self) -> f32 {
+        self.width.max(self.height)
+    }
+
     /// Whether the box is finite and has an area.
     pub fn is_proper(&self) -> bool {
         self.width > 0.0
@@ -74,6 +79,12 @@ impl Rect {
     /// The box scaled about its centre.
     pub fn scaled(&self, factor: f32) -> Self {
         Self::around(self.centre(), self.width * factor, self.height * factor)
+    }
+
+    /// The box whose edges lie halfway to those of another.
+    pub fn midway_to(&self, other: &Self) -> Self {
+        let (from, to) = (<[f32; 4]>::from(*self), <[f32; 4]>::from(*other));
+        std::array::from_fn(|index| from[index].midpoint(to[index])).into()
     }
 
     /// The smallest box that holds this one and the point.
@@ -135,6 +146,17 @@ impl Affine {
         Self([[cos, -sin, 0.0], [sin, cos, 0.0]])
     }
 
+    /// A slant: `x` grows by `across` times `y`, and `y` by `down` times `x`.
+    pub fn shear(across: f32, down: f32) -> Self {
+        Self([[1.0, across, 0.0], [down, 1.0, 0.0]])
+    }
+
+    /// Whether upright boxes stay upright.
+    pub fn is_upright(&self) -> bool {
+        let [[_, b, _], [c, _, _]] = self.0;
+        b == 0.0 && c == 0.0
+    }
+
     /// This map followed by `next`.
     pub fn then(&self, next: Self) -> Self {
         let [x, y] = self.0;
@@ -161,6 +183,13 @@ impl Affine {
     pub fn apply(&self, point: Point) -> Point {
         let [x, y] = self.0.map(|[a, b, c]| a * point.x + b * point.y + c);
         Point::new(x, y)
+    }
+
+    /// The smallest upright box around the mapped oval that fills `rect`. A figure seldom reaches
+    /// its box's corners, so this is nearer to a turned figure's box than [`Self::apply_to_rect`].
+    pub fn apply_to_oval(&self, rect: &Rect) -> Rect {
+        let [width, height] = self.0.map(|[a, b, _]| (a * rect.width).hypot(b * rect.height));
+        Rect::around(self.apply(rect.centre()), width, height)
     }
 
     /// The smallest upright box around the mapped corners.

@@ -13,7 +13,7 @@ use gestus_vision::{
 
 use crate::{
     kernels::{self, FrozenLinear},
-    tensors::constant,
+    tensors::tensor,
 };
 
 /// The trained matrices by name, transposed: a row per input.
@@ -22,12 +22,16 @@ pub type Parameters = BTreeMap<String, Tensor<2>>;
 /// The base weights, and the way to compute with them.
 pub struct Frozen<'a> {
     weights: &'a Weights,
+    pub device: Device,
+    /// Those of the weights that burn's own operations take, on the device.
+    tensors: Parameters,
     /// `None` for burn's own operations alone.
     fused: Option<BTreeMap<String, Arc<FrozenLinear>>>,
 }
 
 impl<'a> Frozen<'a> {
-    /// With the fused kernels, which multiply by the base weights of `layers` in int8.
+    /// On the processor with the fused kernels, which multiply by the base weights of `layers` in
+    /// int8.
     pub fn fused(layers: Vec<Layer>, weights: &'a Weights) -> Self {
         let layers = layers.into_iter().filter_map(|layer| {
             let linear = FrozenLinear::new(
@@ -36,25 +40,40 @@ impl<'a> Frozen<'a> {
             );
             Some((layer.name, Arc::new(linear)))
         });
-        Self { weights, fused: Some(layers.collect()) }
+        let gains = Self::with_tensors(weights, Device::flex(), |name| name.ends_with(".gain"));
+        Self { fused: Some(layers.collect()), ..gains }
     }
 
-    /// In floating point, with burn's own operations: slow, and the measure for the kernels.
-    #[cfg(test)]
-    pub fn plain(weights: &'a Weights) -> Self {
-        Self { weights, fused: None }
+    /// In floating point, with burn's own operations: for a GPU, and the measure for the kernels.
+    pub fn plain(weights: &'a Weights, device: Device) -> Self {
+        Self::with_tensors(weights, device, |_| true)
+    }
+
+    fn with_tensors(weights: &'a Weights, device: Device, wanted: fn(&str) -> bool) -> Self {
+        let matrices = weights.0.iter().filter(|(name, _)| wanted(name));
+        let tensors =
+            matrices.map(|(name, matrix)| (name.clone(), tensor(matrix.clone(), &device)));
+        Self { weights, tensors: tensors.collect(), device, fused: None }
+    }
+
+    pub fn is_fused(&self) -> bool {
+        self.fused.is_some()
     }
 
     fn part(&self, layer: &str, part: &str) -> Option<Tensor<2>> {
-        self.weights.part(layer, part).cloned().map(constant)
+        Some(self.tensors.get(&format!("{layer}.{part}"))?.clone().autodiff())
+    }
+
+    fn weight_and_bias(&self, layer: &str) -> [Tensor<2>; 2] {
+        ["weight", "bias"].map(|part| self.part(layer, part).expect("the base has the layer"))
     }
 
     fn linear(&self, x: Tensor<2>, layer: &str) -> Tensor<2> {
         match &self.fused {
             Some(layers) => kernels::frozen_linear(x, layers[layer].clone()),
             None => {
-                let part = |part| constant(self.weights[&format!("{layer}.{part}")].clone());
-                x.matmul(part("weight").transpose()) + part("bias")
+                let [weight, bias] = self.weight_and_bias(layer);
+                x.matmul(weight.transpose()) + bias
             }
         }
     }
@@ -70,9 +89,15 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(frozen: &'a Frozen<'a>, parameters: &Parameters, grid: Grid) -> Self {
-        let leaves = parameters
-            .iter()
-            .map(|(name, tensor)| (name.clone(), tensor.clone().autodiff().require_grad()));
+        let fixed = Self::fixed(frozen, parameters, grid).parameters.into_iter();
+        let parameters = fixed.map(|(name, tensor)| (name, tensor.require_grad())).collect();
+        Self { frozen, parameters, grid }
+    }
+
+    /// A pass that keeps nothing for gradients.
+    pub fn fixed(frozen: &'a Frozen<'a>, parameters: &Parameters, grid: Grid) -> Self {
+        let leaves =
+            parameters.iter().map(|(name, tensor)| (name.clone(), tensor.clone().autodiff()));
         Self { frozen, parameters: leaves.collect(), grid }
     }
 
@@ -112,25 +137,24 @@ impl Ops for Pass<'_> {
     }
 
     fn norm(&mut self, x: Tensor<2>, layer: Option<&str>) -> Tensor<2> {
-        let affine = layer.map(|layer| {
-            ["weight", "bias"].map(|part| &self.frozen.weights[&format!("{layer}.{part}")])
-        });
-        if self.frozen.fused.is_some() {
+        if self.frozen.is_fused() {
+            let affine = layer.map(|layer| {
+                ["weight", "bias"].map(|part| &self.frozen.weights[&format!("{layer}.{part}")])
+            });
             return kernels::norm(x, affine);
         }
         let centred = x.clone() - x.mean_dim(1);
         let y = centred.clone() / (centred.square().mean_dim(1) + NORM_EPSILON).sqrt();
-        affine
-            .into_iter()
-            .fold(y, |y, [weight, bias]| y * constant(weight.clone()) + constant(bias.clone()))
+        let affine = layer.map(|layer| self.frozen.weight_and_bias(layer));
+        affine.into_iter().fold(y, |y, [weight, bias]| y * weight + bias)
     }
 
     fn gelu(&mut self, x: Tensor<2>) -> Tensor<2> {
-        if self.frozen.fused.is_some() { kernels::gelu(x) } else { gelu(x) }
+        if self.frozen.is_fused() { kernels::gelu(x) } else { gelu(x) }
     }
 
     fn attention(&mut self, qkv: Tensor<2>, heads: usize) -> Tensor<2> {
-        if self.frozen.fused.is_some() {
+        if self.frozen.is_fused() {
             return kernels::attention(qkv, heads);
         }
         let [tokens, channels] = qkv.dims();
@@ -158,8 +182,7 @@ impl Ops for Pass<'_> {
         let [tokens, channels] = x.dims();
         let (rows, channels) = (how.rows(self.grid), channels / how.split());
         let count = rows.len();
-        let rows =
-            Tensor::<1, Int>::from_data(TensorData::new(rows, [count]), &Device::flex().autodiff());
+        let rows = Tensor::<1, Int>::from_data(TensorData::new(rows, [count]), &x.device());
         x.reshape([tokens * how.split(), channels])
             .select(0, rows)
             .reshape([count / how.join(), channels * how.join()])

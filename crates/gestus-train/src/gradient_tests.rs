@@ -1,6 +1,6 @@
 //! The fused kernels against burn's own operations, and the exported network against the trained one.
 
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 use gestus_pose::{Joint, Pose, Rect};
 use gestus_vision::{
     Trained,
@@ -16,8 +16,9 @@ use image::{Rgb, RgbImage};
 use crate::{
     augment::spread,
     autodiff::{Frozen, Pass},
-    optimiser::{first_weights, to_parameters, to_weights},
+    optimiser::{to_parameters, to_weights},
     random::{self, Purpose},
+    start,
     task::{
         Task,
         detector::{Boxes, Detecting},
@@ -37,10 +38,16 @@ fn pixels() -> RgbImage {
 
 /// A network as if some way into its training: no adapter is zero.
 fn trained(stage: Stage, base: &Base) -> Trained {
-    let architecture =
-        Architecture { patches: 30, taps: vec![2, 3], frozen_blocks: 1, rank: 4, width: 64 };
+    let architecture = Architecture {
+        patches: 30,
+        taps: vec![2, 3],
+        frozen_blocks: 1,
+        rank: 4,
+        width: 64,
+        outlines: stage == Stage::Keypoints,
+    };
     let network = Network::new(stage, architecture, base.backbone).unwrap();
-    let mut weights = first_weights(&network, &base.weights, 1);
+    let mut weights = start::fresh(&network, &base.weights, 1);
     let mut random = random::stream(1, Purpose::Augment, 0, 0);
     weights
         .0
@@ -54,22 +61,21 @@ fn forward(trained: &Trained, base: &Base, pass: &mut Pass) -> Vec<Tensor<2>> {
     let stem = Session::new(&base.weights, Precision::Float, |ops, patches, positions| {
         trained.network.stem(ops, patches, positions)
     });
-    trained
-        .network
-        .rest(pass, stem.unwrap().run(&pixels(), GRID).unwrap().into_iter().map(constant).collect())
+    let features = stem.unwrap().run(&pixels(), GRID).unwrap().into_iter();
+    trained.network.rest(pass, features.map(|matrix| constant(matrix, &Device::flex())).collect())
 }
 
 fn check_gradients<T: Task>(labels: &T::Labels) {
     let base = BaseSource::default().load().unwrap();
     let trained = trained(T::STAGE, &base);
     let [plain, fused] = [
-        Frozen::plain(&base.weights),
+        Frozen::plain(&base.weights, Device::flex()),
         Frozen::fused(trained.network.trained_layers(), &base.weights),
     ]
     .map(|frozen| {
-        let mut pass = Pass::new(&frozen, &to_parameters(&trained.weights), GRID);
+        let mut pass = Pass::new(&frozen, &to_parameters(&trained.weights, &frozen.device), GRID);
         let loss = T::loss(forward(&trained, &base, &mut pass), labels, GRID);
-        to_weights(&pass.gradients(Tensor::cat(loss, 0)))
+        to_weights(&pass.gradients(Tensor::cat(loss.terms, 0)))
     });
     assert!(plain.0.keys().eq(trained.weights.0.keys()));
     for (name, gradient) in &plain.0 {
@@ -83,7 +89,7 @@ fn check_gradients<T: Task>(labels: &T::Labels) {
 fn every_parameter_of_the_detector_gets_a_gradient_and_the_fused_one_agrees() {
     check_gradients::<Detecting>(&Boxes {
         figures: vec![Rect::new(10.0, 8.0, 40.0, 66.0)],
-        ignored: vec![],
+        ..Boxes::default()
     });
 }
 
@@ -94,10 +100,11 @@ fn every_parameter_of_the_keypoint_network_gets_a_gradient_and_the_fused_one_agr
         .collect();
     let pose = Pose::from_coco(&numbers).unwrap();
     check_gradients::<Posing>(&Joints {
-        bbox: GRID.frame(),
+        exact_box: true,
         pose,
         known: [true; Joint::COUNT],
         tells_hidden: true,
+        ..Posing::unlabelled(GRID.frame().scaled(0.8))
     });
 }
 
@@ -110,10 +117,10 @@ fn each_kernel_agrees_with_burn_in_value_and_gradient() {
     };
     let shapes = [("norm.weight", 1), ("norm.bias", 1), ("linear.weight", 60), ("linear.bias", 1)];
     let weights = Weights(shapes.map(|(name, rows)| (name.into(), noise(rows, 60))).into());
-    let input = to_parameters(&Weights([("x".into(), noise(60, 13))].into()));
+    let input = to_parameters(&Weights([("x".into(), noise(60, 13))].into()), &Device::flex());
     let direction = noise(13, 60);
     let layers = vec![Layer { name: "linear".into(), inputs: 60, outputs: 60 }];
-    let ways = [Frozen::plain(&weights), Frozen::fused(layers, &weights)];
+    let ways = [Frozen::plain(&weights, Device::flex()), Frozen::fused(layers, &weights)];
 
     type Kernel = fn(&mut Pass, Tensor<2>) -> Tensor<2>;
     let kernels: [(&str, Kernel, f32); 4] = [
@@ -127,7 +134,9 @@ fn each_kernel_agrees_with_burn_in_value_and_gradient() {
             let mut pass = Pass::new(frozen, &input, GRID);
             let x = pass.parameters["x"].clone();
             let y = kernel(&mut pass, x);
-            let loss = (y.clone() * constant(direction.clone()).narrow(1, 0, y.dims()[1])).sum();
+            let loss = (y.clone()
+                * constant(direction.clone(), &frozen.device).narrow(1, 0, y.dims()[1]))
+            .sum();
             [matrix(y), matrix(pass.gradients(loss)["x"].clone())]
         });
         for (fused, plain) in fused.iter().zip(&plain) {
@@ -142,13 +151,13 @@ fn the_exported_network_computes_what_the_trained_one_does() {
     let base = BaseSource::default().load().unwrap();
     for stage in [Stage::Detector, Stage::Keypoints] {
         let trained = trained(stage, &base);
-        let frozen = Frozen::plain(&base.weights);
-        let mut pass = Pass::new(&frozen, &to_parameters(&trained.weights), GRID);
+        let frozen = Frozen::plain(&base.weights, Device::flex());
+        let mut pass = Pass::new(&frozen, &to_parameters(&trained.weights, &frozen.device), GRID);
         let inputs = [
             backbone::patches(&pixels(), GRID),
             backbone::positions(base.weights.part("embed", "positions").unwrap(), GRID),
         ];
-        let [patches, positions] = inputs.map(constant);
+        let [patches, positions] = inputs.map(|input| constant(input, &frozen.device));
         let expected: Vec<Matrix> = trained
             .network
             .forward(&mut pass, patches, positions)
@@ -157,12 +166,9 @@ fn the_exported_network_computes_what_the_trained_one_does() {
             .collect();
 
         let stored = Trained::decode(&trained.encode(&base), stage, &base).unwrap();
-        let weights = base.weights.clone().merged(&stored.weights);
         for (precision, tolerance) in [(Precision::Float, 2e-3), (Precision::Int8, INT8_TOLERANCE)]
         {
-            let session = Session::new(&weights, precision, |ops, patches, positions| {
-                stored.network.forward(ops, patches, positions)
-            });
+            let session = stored.session(&base, precision);
             for (found, expected) in
                 session.unwrap().run(&pixels(), GRID).unwrap().iter().zip(&expected)
             {

@@ -1,27 +1,31 @@
-//! Supervised training of the detector and the keypoint network from COCO files.
+//! Training of the detector and the keypoint network, from COCO files and unlabelled pictures.
 //!
 //! A [`Recipe`] describes a run, and [`Run::train`] carries it out.
 
 mod augment;
-#[cfg(test)]
-mod augment_tests;
 mod autodiff;
 mod checkpoint;
 mod data;
+mod device;
 mod error;
 #[cfg(test)]
 mod gradient_tests;
+mod history;
 mod kernels;
+mod learner;
 mod optimiser;
 mod plot;
 mod random;
 pub mod recipe;
 mod sampler;
+mod start;
 mod stem;
 mod task;
+mod teacher;
 mod tensors;
 mod trainer;
 
+pub use device::Device;
 pub use error::Error;
 pub use recipe::Recipe;
-pub use trainer::{Run, Step};
+pub use trainer::{Means, Run, Step};

@@ -1,21 +1,16 @@
-//! The trained matrices: their first values, and each step's update.
+//! The trained matrices, and each step's update.
 
 use burn::{
     optim::{
         AdamWConfig, AdamWState, AdaptiveMomentumState, AdjustLrFn, MuonConfig, Optimizer,
         decay::WeightDecayConfig,
     },
-    tensor::Tensor,
+    tensor::{Device, Tensor},
 };
-use gestus_vision::{
-    network::{Matrix, Network, Stage, Weights},
-    workers,
-};
+use gestus_vision::{network::Weights, workers};
 
 use crate::{
-    augment,
     autodiff::Parameters,
-    random::{self, Purpose},
     recipe::Schedule,
     tensors::{matrix, tensor},
 };
@@ -25,29 +20,12 @@ const MAX_GRADIENT: f32 = 1.0;
 
 const MUON_MOMENTUM: f32 = 0.9;
 
-/// A new detector gives every patch this logit: figures are rare.
-const FIRST_SCORE: f32 = -4.0;
-
-/// Adapters that change nothing yet, and a random head.
-pub fn first_weights(network: &Network, base: &Weights, seed: u64) -> Weights {
-    let mut weights = Weights::default();
-    for (index, (name, shape)) in network.parameters(base).into_iter().enumerate() {
-        let mut matrix = Matrix::zeros(shape);
-        if name.ends_with(".weight") || name.ends_with(".down") {
-            let limit = (matrix.columns as f32).sqrt().recip();
-            let mut random = random::stream(seed, Purpose::Initialise, index as u64, 0);
-            matrix.values.fill_with(|| augment::spread(limit, &mut random));
-        }
-        if network.stage == Stage::Detector && name == "head.output.bias" {
-            matrix.values[0] = FIRST_SCORE;
-        }
-        weights.0.insert(name, matrix);
-    }
+pub fn to_parameters(weights: &Weights, device: &Device) -> Parameters {
     weights
-}
-
-pub fn to_parameters(weights: &Weights) -> Parameters {
-    weights.0.iter().map(|(name, matrix)| (name.clone(), tensor(matrix.transposed()))).collect()
+        .0
+        .iter()
+        .map(|(name, matrix)| (name.clone(), tensor(matrix.transposed(), device)))
+        .collect()
 }
 
 pub fn to_weights(parameters: &Parameters) -> Weights {
@@ -63,10 +41,31 @@ pub fn to_weights(parameters: &Parameters) -> Weights {
 pub struct Optimiser {
     pub parameters: Parameters,
     /// `NAME.mean` for every parameter, and `NAME.square` for those that AdamW updates.
+    /// With a memory, `NAME.average` is the running mean of the parameter itself: the teacher.
     pub moments: Parameters,
+    /// The share of the run that the teacher remembers.
+    memory: Option<f64>,
+}
+
+fn average_name(name: &str) -> String {
+    format!("{name}.average")
 }
 
 impl Optimiser {
+    pub fn new(first: &Weights, memory: Option<f64>, device: &Device) -> Self {
+        let parameters = to_parameters(first, device);
+        let averaged = parameters.iter().filter(|_| memory.is_some());
+        let moments = averaged.map(|(name, first)| (average_name(name), first.clone())).collect();
+        Self { parameters, moments, memory }
+    }
+
+    /// The teacher's parameters, if there is a memory.
+    pub fn averaged(&self) -> Parameters {
+        let average =
+            |name: &String| Some((name.clone(), self.moments.get(&average_name(name))?.clone()));
+        self.parameters.keys().filter_map(average).collect()
+    }
+
     /// Moves the parameters against the gradients. Steps are counted from 0.
     pub fn step(&mut self, gradients: &Parameters, schedule: &Schedule, step: usize) {
         let squares =
@@ -79,6 +78,13 @@ impl Optimiser {
         for (name, (parameter, moments)) in names.into_iter().zip(updates) {
             self.parameters.insert(name.clone(), parameter);
             self.moments.extend(moments);
+        }
+        if let Some(memory) = self.memory {
+            let share = (memory * schedule.steps as f64).max(1.0).recip();
+            for (name, average) in self.averaged() {
+                let average = average * (1.0 - share) + self.parameters[&name].clone() * share;
+                self.moments.insert(average_name(&name), average);
+            }
         }
     }
 
@@ -125,5 +131,28 @@ impl Optimiser {
         let (parameter, _) =
             muon.step(rate, parameter, mean.clone() * MUON_MOMENTUM + gradient, None);
         (parameter, vec![(mean_name, mean)])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gestus_vision::network::Matrix;
+
+    use super::*;
+
+    #[test]
+    fn the_teacher_is_the_running_mean_of_the_student() {
+        let one =
+            |value| Weights([("x.bias".into(), Matrix { columns: 1, values: vec![value] })].into());
+        let value = |parameters: &Parameters| to_weights(parameters)["x.bias"].values[0];
+        let schedule = toml::from_str("steps = 40\nbatch = 1\nlearning_rate = 0.1").unwrap();
+        let mut optimiser = Optimiser::new(&one(2.0), Some(0.25), &Device::flex());
+        let mut expected = 2.0;
+        for step in 0..5 {
+            optimiser.step(&to_parameters(&one(1.0), &Device::flex()), &schedule, step);
+            expected = 0.9 * expected + 0.1 * value(&optimiser.parameters);
+            assert!((value(&optimiser.averaged()) - expected).abs() < 1e-5);
+        }
+        assert!((value(&optimiser.parameters) - 1.5).abs() < 1e-3);
     }
 }

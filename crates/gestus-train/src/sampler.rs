@@ -54,22 +54,26 @@ impl<'a> Sampler<'a> {
         Self { recipe, variations: variations.collect(), rounds: rounds.collect(), step: 0 }
     }
 
-    fn choose_set(&self, slot: usize) -> usize {
+    /// One of the sets without labels, or of those with; `None` if none of them has a weight.
+    fn choose_set(&self, slot: usize, unlabelled: bool) -> Option<usize> {
         let decayed = self.recipe.schedule.decayed(self.step);
-        let weights = self.recipe.data.iter().map(|set| {
-            set.weight + decayed * (set.final_weight.unwrap_or(set.weight) - set.weight)
-        });
+        let sets = self.recipe.data.iter().enumerate();
+        let weights =
+            sets.filter(|(_, set)| set.role().is_unlabelled() == unlabelled).map(|(index, set)| {
+                (
+                    index,
+                    set.weight + decayed * (set.final_weight.unwrap_or(set.weight) - set.weight),
+                )
+            });
         let chance: f64 =
             random::stream(self.recipe.seed, Purpose::ChooseSet, self.step as u64, slot as u64)
                 .random();
-        let mut left = chance * weights.clone().sum::<f64>();
-        weights
-            .take_while(|weight| {
-                left -= weight;
-                left >= 0.0
-            })
-            .count()
-            .min(self.rounds.len() - 1)
+        let mut left = chance * weights.clone().map(|(_, weight)| weight).sum::<f64>();
+        let mut reached = |&(_, weight): &(usize, f64)| {
+            left -= weight;
+            left < 0.0
+        };
+        weights.into_iter().find(&mut reached).map(|(index, _)| index)
     }
 
     fn draw(&mut self, set: usize) -> Draw {
@@ -100,8 +104,10 @@ impl Iterator for Sampler<'_> {
 
     fn next(&mut self) -> Option<Vec<Draw>> {
         (self.step < self.recipe.schedule.steps).then(|| {
-            let batch = (0..self.recipe.schedule.batch)
-                .map(|slot| self.draw(self.choose_set(slot)))
+            // The labelled draws come first, and so are the same with a teacher and without.
+            let labelled = self.recipe.schedule.batch;
+            let batch = (0..labelled + self.recipe.unlabelled_batch())
+                .filter_map(|slot| Some(self.draw(self.choose_set(slot, slot >= labelled)?)))
                 .collect();
             self.step += 1;
             batch
@@ -143,5 +149,22 @@ mod tests {
         );
         assert_eq!(of_set(0).collect::<HashSet<_>>().len(), of_set(0).count());
         assert_eq!(of_set(1).collect::<HashSet<_>>(), HashSet::from([(0, 0), (0, 1), (1, 0)]));
+    }
+
+    #[test]
+    fn an_unlabelled_set_adds_draws_and_changes_none() {
+        let batches = |more: &str| {
+            let recipe = format!(
+                "network = {{ patches = 9, taps = [1], frozen_blocks = 1, width = 32 }}
+                schedule = {{ steps = 20, batch = 3, learning_rate = 1 }}
+                teacher = {{ batch = 2 }}
+                data = [{{ labels = '', images = '' }}, {{ labels = '', images = '' }}, {more}]"
+            );
+            Sampler::new(&recipe.parse().unwrap(), vec![vec![true; 9]; 3]).collect::<Vec<_>>()
+        };
+        for (plain, taught) in batches("").iter().zip(batches("{ images = '', weight = 9 }")) {
+            assert_eq!(plain[..], taught[..3]);
+            assert_eq!(taught[3..].iter().map(|draw| draw.set).collect::<Vec<_>>(), [2, 2]);
+        }
     }
 }

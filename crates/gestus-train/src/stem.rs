@@ -1,4 +1,4 @@
-//! The frozen start of a network, run in int8 as inference runs it, and the cache of its outputs.
+//! The frozen start of a network, and the cache of its outputs.
 
 use std::{
     fs,
@@ -9,40 +9,65 @@ use gestus_vision::{
     Picture,
     base::Base,
     files,
-    network::{Matrix, Network, Session, Storage, Weights, onnx::Precision},
+    network::{Matrix, Network, Session, Storage, Weights, backbone, onnx::Precision},
 };
 
-use crate::{Error, augment::Shot};
+use crate::{
+    Error,
+    augment::Shot,
+    autodiff::{Frozen, Parameters, Pass},
+    tensors::{constant, matrix},
+};
 
-pub struct Stem {
-    session: Session,
+pub struct Stem<'a> {
+    network: &'a Network,
+    base: &'a Base,
+    frozen: &'a Frozen<'a>,
+    /// Beside the fused kernels, the stem runs in int8 as inference runs it.
+    session: Option<Session>,
     cache: PathBuf,
-    /// All that decides the outputs, apart from the pixels.
-    identity: String,
 }
 
-impl Stem {
-    pub fn new(network: &Network, base: &Base, cache: PathBuf) -> Result<Self, Error> {
-        let session = Session::new(&base.weights, Precision::Int8, |ops, patches, positions| {
-            network.stem(ops, patches, positions)
-        })?;
-        let identity = format!(
-            "{} {:?} {}",
-            base.checksum, network.architecture.taps, network.architecture.frozen_blocks
-        );
-        Ok(Self { session, cache, identity })
+impl<'a> Stem<'a> {
+    pub fn new(
+        network: &'a Network,
+        base: &'a Base,
+        frozen: &'a Frozen<'a>,
+        cache: PathBuf,
+    ) -> Result<Self, Error> {
+        let session = frozen.is_fused().then(|| {
+            Session::new(&base.weights, Precision::Int8, |ops, patches, positions| {
+                network.stem(ops, patches, positions)
+            })
+        });
+        Ok(Self { network, base, frozen, session: session.transpose()?, cache })
     }
 
-    pub fn run(&self, path: &Path, shot: &Shot) -> Result<Vec<Matrix>, Error> {
-        let picture = Picture::open(path).map_err(|cause| Error::input(path, cause))?;
-        Ok(self.session.run(&shot.render(&picture), shot.view.grid)?)
+    pub fn run(&self, picture: &Picture, shot: &Shot) -> Result<Vec<Matrix>, Error> {
+        let (pixels, grid) = (shot.render(picture), shot.view.grid);
+        if let Some(session) = &self.session {
+            return Ok(session.run(&pixels, grid)?);
+        }
+        let positions = backbone::positions(&self.base.weights[backbone::POSITIONS], grid);
+        let [patches, positions] = [backbone::patches(&pixels, grid), positions]
+            .map(|input| constant(input, &self.frozen.device));
+        let mut pass = Pass::fixed(self.frozen, &Parameters::new(), grid);
+        Ok(self.network.stem(&mut pass, patches, positions).into_iter().map(matrix).collect())
     }
 
     /// Like [`Self::run`], but rounded to half precision and computed only once.
-    pub fn run_cached(&self, path: &Path, shot: &Shot) -> Result<Vec<Matrix>, Error> {
+    pub fn run_cached(
+        &self,
+        path: &Path,
+        picture: &Picture,
+        shot: &Shot,
+    ) -> Result<Vec<Matrix>, Error> {
         let stamp = files::stamp(path).map_err(|cause| Error::input(path, cause))?;
         let key = serde_json::json!([
-            self.identity,
+            self.base.checksum,
+            self.network.architecture.taps,
+            self.network.architecture.frozen_blocks,
+            self.frozen.is_fused(),
             path.file_name().map(|name| name.to_string_lossy()),
             stamp,
             shot
@@ -52,7 +77,7 @@ impl Stem {
         if let Some(kept) = fs::read(&file).ok().and_then(|bytes| Weights::decode(&bytes).ok()) {
             return Ok(kept.0.into_values().collect());
         }
-        let outputs = self.run(path, shot)?.into_iter().enumerate();
+        let outputs = self.run(picture, shot)?.into_iter().enumerate();
         let bytes =
             Weights(outputs.map(|(index, output)| (format!("{index:02}"), output)).collect())
                 .encode(Storage::Half, &());

@@ -4,14 +4,14 @@ use burn::tensor::{Device, Tensor, TensorData};
 use gestus_vision::network::Matrix;
 
 /// A tensor outside any differentiation.
-pub fn tensor(matrix: Matrix) -> Tensor<2> {
+pub fn tensor(matrix: Matrix, device: &Device) -> Tensor<2> {
     let shape = matrix.shape();
-    Tensor::from_data(TensorData::new(matrix.values, shape), &Device::flex())
+    Tensor::from_data(TensorData::new(matrix.values, shape), &device.clone().without_autodiff())
 }
 
 /// A tensor that takes part in a differentiated computation, and needs no gradient itself.
-pub fn constant(matrix: Matrix) -> Tensor<2> {
-    tensor(matrix).autodiff()
+pub fn constant(matrix: Matrix, device: &Device) -> Tensor<2> {
+    tensor(matrix, device).autodiff()
 }
 
 pub fn matrix(tensor: Tensor<2>) -> Matrix {

@@ -1,32 +1,30 @@
-//! The training loop, the same for both stages.
+//! The training loop: the same for both stages, with a teacher or without, on any device.
 
 use std::{
-    fs,
     ops::ControlFlow,
     path::{Path, PathBuf},
 };
 
-use burn::tensor::Tensor;
 use gestus_vision::{
-    Trained,
+    Detector, Models, Trained,
     base::{Base, BaseSource},
     files,
-    network::{Architecture, Network, Stage, Storage, Weights},
-    workers,
+    network::{Network, Stage, Storage, Weights},
 };
 
 use crate::{
-    Error, Recipe,
-    augment::Shot,
-    autodiff::{Frozen, Parameters, Pass},
-    checkpoint::{self, History},
-    data::{self, Example},
+    Device, Error, Recipe,
+    autodiff::Frozen,
+    checkpoint, data,
+    history::History,
+    learner::{Learner, Lesson},
     optimiser::{self, Optimiser},
-    plot,
-    sampler::{Draw, Sampler},
+    plot::Chart,
+    sampler::Sampler,
+    start,
     stem::Stem,
     task::{Task, detector::Detecting, keypoints::Posing},
-    tensors::constant,
+    teacher::FixedTeacher,
 };
 
 /// A training run.
@@ -42,6 +40,16 @@ pub struct Run {
     pub base: BaseSource,
 }
 
+/// What a run works with, besides its recipe.
+#[derive(Clone, Default)]
+pub struct Means {
+    pub device: Device,
+    /// Trained weights to distil. Without them, the teacher is a running mean of the student.
+    pub teacher: Option<PathBuf>,
+    /// Their detector picks the keypoint network's examples in pictures without boxes.
+    pub models: Models,
+}
+
 /// A finished step.
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -52,88 +60,119 @@ pub struct Step {
 }
 
 impl Run {
+    /// [`Self::train_with`] on the processor, with the shipped detector.
+    pub fn train(&self, on_step: impl FnMut(&Step) -> ControlFlow<()>) -> Result<PathBuf, Error> {
+        let models = Models { base: self.base.clone(), ..Models::default() };
+        self.train_with(&Means { models, ..Means::default() }, on_step)
+    }
+
     /// Trains to the last step, or until `on_step` breaks, and returns the file of the weights.
     /// The result depends neither on the number of cores nor on where the run was interrupted.
-    pub fn train(&self, on_step: impl FnMut(&Step) -> ControlFlow<()>) -> Result<PathBuf, Error> {
-        self.recipe.check().map_err(|problem| Error::input(Path::new("the recipe"), problem))?;
+    pub fn train_with(
+        &self,
+        means: &Means,
+        on_step: impl FnMut(&Step) -> ControlFlow<()>,
+    ) -> Result<PathBuf, Error> {
+        let checked = self.recipe.check().and_then(|()| self.recipe.check_for(self.stage, means));
+        checked.map_err(|problem| Error::input(Path::new("the recipe"), problem))?;
         match self.stage {
-            Stage::Detector => self.train_for::<Detecting>(on_step),
-            Stage::Keypoints => self.train_for::<Posing>(on_step),
+            Stage::Detector => self.train_for::<Detecting>(means, on_step),
+            Stage::Keypoints => self.train_for::<Posing>(means, on_step),
         }?;
         Ok(self.out.join(self.stage.file_name()))
     }
 
-    fn file(&self, ending: &str) -> PathBuf {
+    /// The file or folder of this run whose name has this ending.
+    pub(crate) fn file(&self, ending: &str) -> PathBuf {
         self.out.join(format!("{}-{ending}", self.stage.name()))
+    }
+
+    /// Where the run keeps all that it needs to go on.
+    pub fn checkpoint(&self) -> PathBuf {
+        self.file("checkpoint.safetensors")
     }
 
     fn train_for<T: Task>(
         &self,
+        means: &Means,
         mut on_step: impl FnMut(&Step) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let (recipe, schedule) = (&self.recipe, &self.recipe.schedule);
-        let sets = recipe
-            .data
-            .iter()
-            .map(|set| data::load::<T>(set, &self.data, recipe.seed))
-            .collect::<Result<Vec<_>, _>>()?;
+        let device = means.device.open()?;
+        let split_seed = recipe.split_seed.unwrap_or(recipe.seed);
+        let sets = recipe.data.iter().map(|set| data::load::<T>(set, &self.data, split_seed));
+        let (examples, held_out): (Vec<_>, Vec<_>) = sets.collect::<Result<_, _>>()?;
         let base = self.base.load()?;
         let network = Network::new(self.stage, recipe.network.clone(), base.backbone)
             .map_err(|problem| Error::input(Path::new("the recipe's [network]"), problem))?;
+        let first = self.first_weights(&network, &base)?;
+        let teacher =
+            means.teacher.as_ref().map(|path| FixedTeacher::read(path, self.stage, &base));
+        let fixed_teacher = teacher.transpose()?;
 
-        let first = match &self.start {
-            Some(path) => read_start(path, &network, &base)?,
-            None => optimiser::first_weights(&network, &base.weights, recipe.seed),
-        };
+        let averages = recipe.has_unlabelled() && fixed_teacher.is_none();
         let mut optimiser =
-            Optimiser { parameters: optimiser::to_parameters(&first), moments: Parameters::new() };
+            Optimiser::new(&first, averages.then_some(recipe.teacher.memory), &device);
         let mut history = History {
             stage: self.stage,
             recipe: recipe.clone(),
             base_checksum: base.checksum.clone(),
             start_checksum: files::checksum(&first.encode(Storage::Single, &())),
+            teacher_checksum: fixed_teacher.as_ref().map(|teacher| teacher.checksum.clone()),
             losses: Vec::new(),
+            tallies: Vec::new(),
         };
-        checkpoint::resume(&self.file("checkpoint.safetensors"), &mut history, &mut optimiser)?;
-        for (set, number) in sets.iter().zip(1..).filter(|(set, _)| !set.held_out.images.is_empty())
-        {
+        checkpoint::resume(&self.checkpoint(), &mut history, &mut optimiser, &device)?;
+        for (set, number) in held_out.iter().zip(1..).filter(|(set, _)| !set.images.is_empty()) {
             files::write_with(&self.file(&format!("held-out-{number}.json")), |file| {
-                Ok(serde_json::to_writer(file, &set.held_out)?)
+                Ok(serde_json::to_writer(file, set)?)
             })?;
         }
 
+        let frozen = match means.device {
+            Device::Cpu => Frozen::fused(network.trained_layers(), &base.weights),
+            Device::Gpu => Frozen::plain(&base.weights, device),
+        };
+        let detects = examples.iter().flatten().any(data::Example::needs_detector);
         let learner = Learner::<T> {
             recipe,
-            examples: sets.iter().map(|set| set.examples.as_slice()).collect(),
-            stem: Stem::new(&network, &base, self.file("features"))?,
-            frozen: Frozen::fused(network.trained_layers(), &base.weights),
+            examples,
             network: &network,
+            stem: Stem::new(&network, &base, &frozen, self.file("features"))?,
+            frozen: &frozen,
+            fixed_teacher,
+            detector: detects.then(|| Detector::load(&means.models)).transpose()?,
         };
-        let has_figures = sets
-            .iter()
-            .map(|set| set.examples.iter().map(|example| T::has_figure(&example.labels)).collect());
-        for (step, batch) in
-            Sampler::new(recipe, has_figures.collect()).enumerate().skip(history.losses.len())
-        {
-            let Lesson { loss, gradients } = learner.batch(&batch, &optimiser.parameters)?;
-            if !loss.iter().all(|term| term.is_finite()) {
+        let terms = learner.terms();
+        let has_figures = |set: &Vec<_>| set.iter().map(data::Example::has_figure::<T>).collect();
+        let sampler = Sampler::new(recipe, learner.examples.iter().map(has_figures).collect());
+        for (step, batch) in sampler.enumerate().skip(history.losses.len()) {
+            let Lesson { record, gradients } = learner.batch(&batch, &optimiser)?;
+            if !record.loss.iter().all(|term| term.is_finite()) {
                 return Err(Error::Diverged(step + 1));
             }
             optimiser.step(&gradients, schedule, step);
-            let done = Step {
-                number: step + 1,
-                loss: T::TERMS.iter().copied().zip(loss.iter().copied()).collect(),
-            };
-            history.losses.push(loss);
+            let loss = terms.iter().copied().zip(record.loss.iter().copied()).collect();
+            let done = Step { number: step + 1, loss };
+            history.push(record);
             if on_step(&done).is_break() {
                 break;
             }
             if done.number.is_multiple_of(schedule.checkpoint_every) && done.number < schedule.steps
             {
-                self.save(T::TERMS, &history, &optimiser, &network, &base)?;
+                self.save(&terms, &history, &optimiser, &network, &base)?;
             }
         }
-        self.save(T::TERMS, &history, &optimiser, &network, &base)
+        self.save(&terms, &history, &optimiser, &network, &base)
+    }
+
+    fn first_weights(&self, network: &Network, base: &Base) -> Result<Weights, Error> {
+        let mut weights = start::fresh(network, &base.weights, self.recipe.seed);
+        if let Some(path) = &self.start {
+            start::inherit(&mut weights, start::read(path, self.stage, base)?.weights)
+                .map_err(|problem| Error::input(path, problem))?;
+        }
+        Ok(weights)
     }
 
     fn save(
@@ -148,98 +187,16 @@ impl Run {
             network: network.clone(),
             weights: optimiser::to_weights(&optimiser.parameters),
         };
-        if !trained
-            .weights
-            .0
-            .values()
-            .flat_map(|matrix| &matrix.values)
-            .all(|value| value.abs() < half::f16::MAX.to_f32())
-        {
+        let mut values = trained.weights.0.values().flat_map(|matrix| &matrix.values);
+        if !values.all(|value| value.abs() < half::f16::MAX.to_f32()) {
             return Err(Error::Diverged(history.losses.len()));
         }
-        checkpoint::save(&self.file("checkpoint.safetensors"), history, optimiser)?;
+        checkpoint::save(&self.checkpoint(), history, optimiser)?;
         files::write(&self.out.join(self.stage.file_name()), &trained.encode(base))?;
-        files::write(&self.file("loss.csv"), plot::table(terms, &history.losses).as_bytes())?;
-        let picture_path = self.file("loss.svg");
-        let picture = plot::picture(terms, &history.losses)
-            .map_err(|cause| Error::input(&picture_path, cause))?;
-        Ok(files::write(&picture_path, picture.as_bytes())?)
-    }
-}
-
-/// The weights of an earlier run, whose network may differ from this one only in its patches.
-fn read_start(path: &Path, network: &Network, base: &Base) -> Result<Weights, Error> {
-    let bytes = fs::read(path).map_err(gestus_vision::Error::file("read", path))?;
-    let earlier = Trained::decode(&bytes, network.stage, base)
-        .map_err(|problem| Error::input(path, problem))?;
-    let patches = network.architecture.patches;
-    if (Architecture { patches, ..earlier.network.architecture }) != network.architecture {
-        return Err(Error::input(path, "its network is not the recipe's; only patches may differ"));
-    }
-    Ok(earlier.weights)
-}
-
-/// The loss's terms and its gradients.
-struct Lesson {
-    loss: Vec<f32>,
-    gradients: Parameters,
-}
-
-/// Turns draws into gradients.
-struct Learner<'a, T: Task> {
-    recipe: &'a Recipe,
-    examples: Vec<&'a [Example<T::Labels>]>,
-    network: &'a Network,
-    stem: Stem,
-    frozen: Frozen<'a>,
-}
-
-impl<T: Task> Learner<'_, T> {
-    /// Each core takes whole examples; their gradients are summed in the batch's order.
-    fn batch(&self, batch: &[Draw], parameters: &Parameters) -> Result<Lesson, Error> {
-        let mut sum = Lesson { loss: vec![0.0; T::TERMS.len()], gradients: Parameters::new() };
-        workers::for_each(
-            batch,
-            |draw| self.example(draw, parameters),
-            |_, lesson| {
-                let lesson = lesson?;
-                sum.loss.iter_mut().zip(lesson.loss).for_each(|(sum, term)| *sum += term);
-                for (name, gradient) in lesson.gradients {
-                    let total = sum
-                        .gradients
-                        .remove(&name)
-                        .into_iter()
-                        .fold(gradient, |gradient, earlier| gradient + earlier);
-                    sum.gradients.insert(name, total);
-                }
-                Ok::<(), Error>(())
-            },
-        )?;
-        Ok(sum)
-    }
-
-    /// An example's share of its batch's lesson.
-    fn example(&self, draw: &Draw, parameters: &Parameters) -> Result<Lesson, Error> {
-        let Example { path, bounds, labels } = &self.examples[draw.set][draw.example];
-        let mut random = draw.random(self.recipe.seed);
-        let shot = Shot::new(
-            T::view(labels, *bounds, self.recipe, &mut random),
-            &self.recipe.augment,
-            &mut random,
-        );
-        let features = match self.recipe.data[draw.set].views {
-            Some(_) => self.stem.run_cached(path, &shot)?,
-            None => self.stem.run(path, &shot)?,
-        };
-
-        let mut pass = Pass::new(&self.frozen, parameters, shot.view.grid);
-        let outputs = self.network.rest(&mut pass, features.into_iter().map(constant).collect());
-        let terms =
-            Tensor::cat(T::loss(outputs, &T::labels_in(labels, &shot.view), shot.view.grid), 0)
-                / self.recipe.schedule.batch as f32;
-        Ok(Lesson {
-            gradients: pass.gradients(terms.clone()),
-            loss: terms.into_data().iter().collect(),
-        })
+        Chart::of_losses(terms, &history.losses).write(&self.file("loss"))?;
+        if self.recipe.has_unlabelled() {
+            Chart::of_tallies(&history.tallies).write(&self.file("pseudo-labels"))?;
+        }
+        Ok(())
     }
 }

@@ -1,17 +1,30 @@
 //! The two stages in one call.
 
-use gestus_pose::{Figure, Point, Pose, Rect};
+use gestus_pose::{Figure, Point, Rect};
 
-use crate::{Detection, Detector, Error, KeypointEstimator, Models, Picture};
+use crate::{
+    Detection, Detector, Error, KeypointEstimator, Models, Picture,
+    keypoints::{Look, Outline},
+};
 
 /// The score from which a box counts as a figure.
 pub const DEFAULT_MIN_SCORE: f32 = 0.5;
+
+/// A figure's score is at most this many times the square of the detector's, so that weaker boxes
+/// cost no look. At the default threshold, those are the boxes under 0.25.
+const MAX_GAIN: f32 = 8.0;
+
+/// A figure with a lower score is not worth a second look.
+const SECOND_LOOK_SCORE: f32 = 0.35;
 
 /// The room around a joint in a widened box, as a share of the box's longer side.
 const ROOM: f32 = 0.1;
 
 /// Two joints this near, as a share of the smaller box's mean side, are the same one.
 const SAME_JOINT: f32 = 0.07;
+
+/// Two boxes that overlap by more hold the same figure, whatever their poses.
+const SAME_BOX: f32 = 0.65;
 
 /// Finds the figures in pictures and estimates their poses. Threads can share one.
 pub struct Estimator {
@@ -37,41 +50,58 @@ impl Estimator {
         )
     }
 
-    /// The figures of a picture, the most certain first.
+    /// The figures of a picture, the most certain first. The threshold never changes a figure, and
+    /// only ends the list.
     pub fn estimate(&self, picture: &Picture) -> Result<Vec<Figure>, Error> {
+        let outlines = self.keypoints.0.outlines;
+        let least = if outlines { (self.min_score / MAX_GAIN).sqrt() } else { self.min_score };
+        let mut candidates = Vec::new();
+        for Detection { bbox, score } in self.detector.detect(picture, least)? {
+            let look = self.keypoints.look(picture, &bbox)?;
+            let found = Figure { bbox, score, pose: look.pose() };
+            candidates.extend(
+                if outlines { outlined(found, &look) } else { Some(found) }.zip(Some(look)),
+            );
+        }
+        candidates.retain(|(figure, _)| figure.score >= self.min_score);
+        candidates.sort_by(|(a, _), (b, _)| b.score.total_cmp(&a.score));
+
         let mut figures: Vec<Figure> = Vec::new();
-        for Detection { bbox, score } in self.detector.detect(picture, self.min_score)? {
-            let figure = Figure { bbox, score, pose: self.pose_near(picture, &bbox)? };
-            if !figures.iter().any(|better| repeats(&figure, better)) {
+        let is_new = |figure: &Figure, figures: &[Figure]| {
+            !figures.iter().any(|better| repeats(figure, better))
+        };
+        for (mut figure, look) in candidates {
+            if figure.score >= SECOND_LOOK_SCORE && is_new(&figure, &figures) {
+                let look =
+                    self.keypoints.look_again(picture, &with_room_for_limbs(&figure), look)?;
+                figure.pose = look.pose();
+                if let Some(outline) = look.outline {
+                    figure.bbox = figure.bbox.midway_to(&outline.bbox);
+                }
+            }
+            if is_new(&figure, &figures) {
                 figures.push(figure);
             }
         }
         Ok(figures)
     }
-
-    /// A detected box often cuts off an outstretched limb. Where a joint lies outside the box, the
-    /// pose is estimated once more in a box with room around that joint.
-    fn pose_near(&self, picture: &Picture, bbox: &Rect) -> Result<Pose, Error> {
-        let pose = self.keypoints.estimate(picture, bbox)?;
-        let room = ROOM * bbox.width.max(bbox.height);
-        let wider = pose.points().filter(|&point| !bbox.contains(point)).fold(
-            *bbox,
-            |wider, Point { x, y }| {
-                wider
-                    .including(Point::new(x - room, y - room))
-                    .including(Point::new(x + room, y + room))
-            },
-        );
-        if wider == *bbox { Ok(pose) } else { self.keypoints.estimate(picture, &wider) }
-    }
 }
 
-impl KeypointEstimator {
-    /// The figure in a given box, scored by the confidence of its pose.
-    pub fn figure_in(&self, picture: &Picture, bbox: Rect) -> Result<Figure, Error> {
-        let pose = self.estimate(picture, &bbox)?;
-        Ok(Figure { bbox, score: pose.confidence(), pose })
-    }
+/// A detected figure in the box that the keypoint network draws, with a score that both networks
+/// give. `None` if that network finds no box there.
+fn outlined(found: Figure, look: &Look) -> Option<Figure> {
+    let Outline { bbox, figure, sharpness } = look.outline?;
+    let score = (found.score * figure.sqrt() * sharpness * found.pose.confidence()).cbrt();
+    Some(Figure { bbox, score: score.min(MAX_GAIN * found.score.powi(2)), ..found })
+}
+
+/// A box often cuts off an outstretched limb.
+fn with_room_for_limbs(figure: &Figure) -> Rect {
+    let room = ROOM * figure.bbox.length();
+    let outside = figure.pose.points().filter(|&point| !figure.bbox.contains(point));
+    outside.fold(figure.bbox, |wider, Point { x, y }| {
+        wider.including(Point::new(x - room, y - room)).including(Point::new(x + room, y + room))
+    })
 }
 
 /// In a crowd, two quite different boxes can lead to one body. They do if half of the figure's
@@ -81,11 +111,13 @@ fn repeats(figure: &Figure, better: &Figure) -> bool {
     let pairs =
         figure.pose.0.iter().zip(&better.pose.0).filter_map(|(a, b)| a.present().zip(b.present()));
     let same = pairs.filter(|(a, b)| (a.x - b.x).hypot(a.y - b.y) < reach).count();
-    same > 0 && 2 * same >= figure.pose.points().count()
+    same > 0 && 2 * same >= figure.pose.points().count() || figure.bbox.iou(&better.bbox) > SAME_BOX
 }
 
 #[cfg(test)]
 mod tests {
+    use gestus_pose::Pose;
+
     use super::*;
 
     /// A column of joints, of which the first `moved` stand further to the right.
@@ -93,7 +125,7 @@ mod tests {
         let joint =
             |joint: u8| [if joint < moved { by } else { 0.0 }, 10.0 * f32::from(joint), 2.0];
         let pose = Pose::from_coco(&(0..17).flat_map(joint).collect::<Vec<_>>()).unwrap();
-        Figure { bbox: Rect::new(0.0, 0.0, 50.0, 200.0), score: 1.0, pose }
+        Figure { bbox: Rect::new(by.min(15.0), 0.0, 50.0, 200.0), score: 1.0, pose }
     }
 
     #[test]

@@ -13,6 +13,7 @@ mod model;
 pub mod network;
 pub mod overlay;
 mod picture;
+mod preset;
 pub mod view;
 pub mod workers;
 
@@ -22,3 +23,4 @@ pub use estimator::{DEFAULT_MIN_SCORE, Estimator};
 pub use keypoints::KeypointEstimator;
 pub use model::{Models, Trained};
 pub use picture::{Picture, PictureError, jpeg};
+pub use preset::Preset;

@@ -5,13 +5,15 @@ use std::{borrow::Cow, fs, path::PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error,
+    Error, Picture, Preset,
     base::{Base, BaseSource},
     files,
     network::{
-        Architecture, Network, Session, Stage, Storage, Weights, backbone,
+        Architecture, Matrix, Network, Session, Stage, Storage, Weights, backbone,
         onnx::{self, Precision},
     },
+    preset::Effort,
+    view::View,
 };
 
 /// The version of the trained weights' files.
@@ -64,6 +66,18 @@ impl Trained {
         }
         Ok(Self { network, weights })
     }
+
+    fn graph(&self, base: Weights, precision: Precision) -> Vec<u8> {
+        onnx::export(&base.merged(&self.weights), precision, |ops, patches, positions| {
+            self.network.forward(ops, patches, positions)
+        })
+    }
+
+    /// The network, ready to run.
+    pub fn session(&self, base: &Base, precision: Precision) -> Result<Session, Error> {
+        let table = base.weights[backbone::POSITIONS].clone();
+        Session::load(self.graph(base.weights.clone(), precision), table)
+    }
 }
 
 fn read_note(bytes: &[u8], stage: Stage) -> Result<Note, String> {
@@ -80,11 +94,23 @@ fn read_note(bytes: &[u8], stage: Stage) -> Result<Note, String> {
 
 /// A stage that is ready to run.
 pub(crate) struct Loaded {
-    pub session: Session,
-    /// About how many patches its views have.
-    pub patches: usize,
+    session: Session,
+    pub effort: Effort,
+    /// About how many patches its views had in training.
+    patches: usize,
+    pub outlines: bool,
     /// Tells these weights and this precision from others.
     pub identity: String,
+}
+
+impl Loaded {
+    pub fn patches(&self, multiple: f32) -> usize {
+        (multiple * self.patches as f32).round() as usize
+    }
+
+    pub fn run(&self, picture: &Picture, view: &View) -> Result<Vec<Matrix>, Error> {
+        self.session.run(&view.render(picture), view.grid)
+    }
 }
 
 /// Which networks to run. The default is the shipped ones, in int8.
@@ -95,11 +121,12 @@ pub struct Models {
     pub folder: Option<PathBuf>,
     pub base: BaseSource,
     pub precision: Precision,
+    pub preset: Preset,
 }
 
 impl Models {
     /// Where a stage's trained weights come from, and their file's content.
-    fn trained(&self, stage: Stage) -> Result<(String, Cow<'static, [u8]>), Error> {
+    pub fn trained(&self, stage: Stage) -> Result<(String, Cow<'static, [u8]>), Error> {
         if let Some(folder) = &self.folder {
             let path = folder.join(stage.file_name());
             if path.exists() {
@@ -115,18 +142,23 @@ impl Models {
                 return Err(Error::weights(folder.display(), problem));
             }
         }
-        let shipped = match stage {
-            Stage::Detector => gestus_weights::DETECTOR,
-            Stage::Keypoints => gestus_weights::KEYPOINTS,
-        };
-        Ok((format!("the shipped {} network", stage.name()), shipped.into()))
+        Ok((format!("the shipped {} network", stage.name()), self.preset.weights(stage).into()))
+    }
+
+    /// The sizes of a stage's network.
+    pub fn architecture(&self, stage: Stage) -> Result<Architecture, Error> {
+        let (origin, bytes) = self.trained(stage)?;
+        let note = read_note(&bytes, stage).map_err(|problem| Error::weights(origin, problem))?;
+        Ok(note.architecture)
     }
 
     /// A stage's graph is built once, and then read from the cache folder.
     pub(crate) fn load(&self, stage: Stage) -> Result<Loaded, Error> {
         let (origin, bytes) = self.trained(stage)?;
         let unusable = |problem| Error::weights(&origin, problem);
-        let patches = read_note(&bytes, stage).map_err(unusable)?.architecture.patches;
+        let effort = self.preset.effort();
+        let Architecture { patches, outlines, .. } =
+            read_note(&bytes, stage).map_err(unusable)?.architecture;
         let identity = format!("{:.16} {:?}", files::checksum(&bytes), self.precision);
         let given_base = self
             .base
@@ -146,23 +178,20 @@ impl Models {
                 .remove(backbone::POSITIONS)?;
             Session::load(fs::read(&graph_path).ok()?, table).ok()
         };
+        let identity = format!("{identity} {}", self.preset);
         if let Some(session) = from_cache() {
-            return Ok(Loaded { session, patches, identity });
+            return Ok(Loaded { session, effort, patches, outlines, identity });
         }
 
         let base = self.base.load()?;
-        let Trained { network, weights } =
-            Trained::decode(&bytes, stage, &base).map_err(unusable)?;
-        let weights = base.weights.merged(&weights);
-        let graph = onnx::export(&weights, self.precision, |ops, patches, positions| {
-            network.forward(ops, patches, positions)
-        });
-        let table = weights[backbone::POSITIONS].clone();
+        let trained = Trained::decode(&bytes, stage, &base).map_err(unusable)?;
+        let table = base.weights[backbone::POSITIONS].clone();
+        let graph = trained.graph(base.weights, self.precision);
         let table_file = Weights([(backbone::POSITIONS.into(), table.clone())].into())
             .encode(Storage::Single, &());
         // A cache that cannot be written only costs the next start some time.
         let _ =
             files::write(&table_path, &table_file).and_then(|()| files::write(&graph_path, &graph));
-        Ok(Loaded { session: Session::load(graph, table)?, patches, identity })
+        Ok(Loaded { session: Session::load(graph, table)?, effort, patches, outlines, identity })
     }
 }

@@ -43,6 +43,21 @@ impl Grid {
             .map(move |cell| Point::new(centre(cell % self.columns), centre(cell / self.columns)))
     }
 
+    /// The up to four cells around a point, for cells of `side` pixels, with bilinear weights.
+    pub fn cells_around(self, point: Point, side: f32) -> impl Iterator<Item = (usize, f32)> {
+        let near = move |place: f32, count: usize| {
+            let place = place / side - 0.5;
+            let lines = [place.floor(), place.floor() + 1.0].into_iter();
+            lines
+                .filter(move |line| (0.0..count as f32).contains(line))
+                .map(move |line| (line as usize, 1.0 - (line - place).abs()))
+        };
+        near(point.y, self.rows).flat_map(move |(row, down)| {
+            near(point.x, self.columns)
+                .map(move |(column, across)| (row * self.columns + column, down * across))
+        })
+    }
+
     /// The whole view, in its own pixels.
     pub fn frame(self) -> Rect {
         Rect::of_size((self.columns * PATCH) as u32, (self.rows * PATCH) as u32)
@@ -69,6 +84,17 @@ impl View {
             .then(Affine::scale(scale, scale))
             .then(Affine::shift(to.x, to.y));
         Self { grid, from_picture, bounds }
+    }
+
+    /// The view with `map` applied about its centre.
+    pub fn warped(self, map: Affine) -> Self {
+        let Point { x, y } = self.grid.frame().centre();
+        let about_centre = Affine::shift(-x, -y).then(map).then(Affine::shift(x, y));
+        Self { from_picture: self.from_picture.then(about_centre), ..self }
+    }
+
+    pub fn mirrored(self) -> Self {
+        self.warped(Affine::scale(-1.0, 1.0))
     }
 
     /// The view's pixels.

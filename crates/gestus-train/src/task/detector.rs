@@ -7,15 +7,16 @@ use gestus_pose::{
 };
 use gestus_vision::{
     detector::{self, DISTANCE_UNIT},
-    network::{Matrix, Stage},
+    network::{Architecture, Matrix, Stage},
     view::{Grid, PATCH, View},
 };
 
-use super::{Task, binary_cross_entropy};
+use super::{Loss, Task, binary_cross_entropy};
 use crate::{
-    Recipe, augment, data,
+    augment, data,
+    history::Tally,
     random::Random,
-    recipe::DataSet,
+    recipe::{Augment, DataSet, Teacher},
     tensors::{constant, matrix},
 };
 
@@ -41,6 +42,8 @@ pub struct Boxes {
     pub figures: Vec<Rect>,
     /// Crowds and scraps of figures: neither figure nor background.
     pub ignored: Vec<Rect>,
+    /// A patch is background only if the student gives that this chance: 0 for complete labels.
+    pub background: f32,
 }
 
 /// What one patch should say.
@@ -119,8 +122,12 @@ fn giou_loss(found: Tensor<2>, wanted: Tensor<2>) -> Tensor<2> {
 
 impl Task for Detecting {
     const STAGE: Stage = Stage::Detector;
-    const TERMS: &[&str] = &["score", "box"];
+    const ERASES: bool = true;
     type Labels = Boxes;
+
+    fn terms(_: &Architecture) -> &'static [&'static str] {
+        &["score", "box"]
+    }
 
     fn for_set(_: &DataSet, _: &Dataset) -> Self {
         Self
@@ -136,37 +143,58 @@ impl Task for Detecting {
         Ok(vec![boxes])
     }
 
+    fn unlabelled(region: Rect) -> Boxes {
+        Boxes { ignored: vec![region], ..Boxes::default() }
+    }
+
+    fn background(_: Rect) -> Boxes {
+        Boxes::default()
+    }
+
     fn has_figure(boxes: &Boxes) -> bool {
         !boxes.figures.is_empty()
     }
 
-    fn view(_: &Boxes, bounds: Rect, recipe: &Recipe, random: &mut Random) -> View {
+    fn view(
+        _: &Boxes,
+        bounds: Rect,
+        patches: usize,
+        augment: &Augment,
+        random: &mut Random,
+    ) -> View {
         // Inference never sees a margin around a picture, so a step back shows it whole.
-        let region = augment::jitter(&bounds, &recipe.augment, random)
-            .intersection(&bounds)
-            .unwrap_or(bounds);
-        detector::view(&region, recipe.network.patches, bounds)
+        let region =
+            augment::jitter(&bounds, augment, random).intersection(&bounds).unwrap_or(bounds);
+        detector::view(&region, augment::patches(patches, augment, random), bounds)
+    }
+
+    fn pseudo_labels(_: &Boxes, outputs: &[Matrix], view: View, teacher: &Teacher) -> Boxes {
+        let proposals = detector::proposals_in_picture(&outputs[0], &view);
+        let found = detector::merge(proposals, teacher.threshold).into_iter();
+        let figures = found.map(|found| found.bbox).collect();
+        Boxes { figures, ignored: Vec::new(), background: teacher.background }
     }
 
     fn labels_in(boxes: &Boxes, view: &View) -> Boxes {
         let in_view = |bbox| {
-            let whole = view.from_picture.apply_to_rect(bbox);
+            let whole = view.from_picture.apply_to_oval(bbox);
             whole.intersection(&view.grid.frame()).map(|shown| (shown, shown.area() / whole.area()))
         };
         let mut ignored: Vec<Rect> =
             boxes.ignored.iter().filter_map(in_view).map(|(shown, _)| shown).collect();
         let mut figures = Vec::new();
         for (shown, share) in boxes.figures.iter().filter_map(in_view) {
-            let asked = share >= MIN_SHOWN && shown.width.max(shown.height) >= MIN_SIDE;
+            let asked = share >= MIN_SHOWN && shown.length() >= MIN_SIDE;
             if asked { &mut figures } else { &mut ignored }.push(shown);
         }
-        Boxes { figures, ignored }
+        Boxes { figures, ignored, ..*boxes }
     }
 
     /// The score learns the overlap that its box reaches (quality focal loss), so that of two
     /// proposals the better placed one wins.
-    fn loss(outputs: Vec<Tensor<2>>, boxes: &Boxes, grid: Grid) -> Vec<Tensor<1>> {
-        let output = outputs[0].clone();
+    fn loss(outputs: Vec<Tensor<2>>, boxes: &Boxes, grid: Grid) -> Loss {
+        let (output, device) = (outputs[0].clone(), outputs[0].device());
+        let mut tally = Tally::default();
         let values = matrix(output.clone());
         let (mut scores, mut score_weights, mut edges, mut box_weights) =
             (vec![], vec![], vec![], vec![]);
@@ -174,7 +202,15 @@ impl Task for Detecting {
         for ((point, proposal), target) in patches.zip(targets(boxes, grid)) {
             let overlap = target.bbox.filter(|_| target.fires).map(|bbox| bbox.iou(&proposal.bbox));
             let score = overlap.map_or(0.0, |overlap| 0.2 + 0.8 * overlap);
-            let focus = if target.fires { score } else { 0.75 * proposal.score.powi(2) };
+            let negative = !target.fires
+                && target.score_weight > 0.0
+                && 1.0 - proposal.score >= boxes.background;
+            tally += Tally { positives: target.fires.into(), negatives: negative.into() };
+            let focus = if target.fires {
+                score
+            } else {
+                f32::from(negative) * 0.75 * proposal.score.powi(2)
+            };
             scores.push(score);
             score_weights.push(target.score_weight * focus / FIGURE_WEIGHT);
             let bbox = target.bbox.unwrap_or(Rect::around(point, DISTANCE_UNIT, DISTANCE_UNIT));
@@ -191,12 +227,13 @@ impl Task for Detecting {
         }
         // A crowded picture counts more than a portrait, but not in proportion.
         let scale = (boxes.figures.len().max(1) as f32).sqrt().recip();
-        let column = |values| constant(Matrix { columns: 1, values });
+        let column = |values| constant(Matrix { columns: 1, values }, &device);
         let score = binary_cross_entropy(output.clone().narrow(1, 0, 1), column(scores))
             * column(score_weights);
-        let bbox =
-            giou_loss(output.narrow(1, 1, 4).exp(), constant(Matrix { columns: 4, values: edges }))
-                * column(box_weights);
-        vec![score.sum() * scale, bbox.sum() * (1.5 * scale)]
+        let bbox = giou_loss(
+            output.narrow(1, 1, 4).exp(),
+            constant(Matrix { columns: 4, values: edges }, &device),
+        ) * column(box_weights);
+        Loss { terms: vec![score.sum() * scale, bbox.sum() * (1.5 * scale)], tally }
     }
 }

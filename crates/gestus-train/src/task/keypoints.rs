@@ -2,22 +2,24 @@
 
 use burn::tensor::{Tensor, activation::log_softmax};
 use gestus_pose::{
-    Affine, Joint, Point, Pose, Rect, Visibility,
+    Affine, Joint, Keypoint, Point, Pose, Rect, Visibility,
     coco::{Annotation, Dataset},
 };
 use gestus_vision::{
-    keypoints::{self, CELL, FINENESS},
-    network::{Matrix, Stage},
+    detector::sigmoid,
+    keypoints::{self, CELL, FINENESS, Look},
+    network::{Architecture, Matrix, Stage},
     view::{Grid, View},
 };
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Task, binary_cross_entropy};
+use super::{Loss, Task, binary_cross_entropy, entropy, gaussian, outline};
 use crate::{
-    Recipe, augment, data,
+    augment, data,
+    history::Tally,
     random::Random,
-    recipe::{DataSet, Unlabelled},
+    recipe::{Augment, DataSet, Role, Teacher, Unlabelled},
     tensors::{constant, matrix},
 };
 
@@ -34,9 +36,13 @@ const HIDDEN_WEIGHT: f32 = 0.3;
 /// the detector drew too short.
 const PORTRAIT_SHARE: f64 = 0.75;
 
+/// The share of the upright figures with joints whose box is loosened.
+const LOOSE_SHARE: f64 = 0.5;
+
 /// What a set's labels can be trusted to say.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Posing {
+    role: Role,
     min_joints: usize,
     /// Per joint, whether no label means that it is not in the picture.
     tells_absent: [bool; Joint::COUNT],
@@ -46,10 +52,16 @@ pub struct Posing {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Joints {
     pub bbox: Rect,
+    /// Whether the box is good enough to learn.
+    pub exact_box: bool,
+    /// The chance that the box holds a figure.
+    pub figure: f32,
     pub pose: Pose,
     /// Per joint, whether it is known if it is in the picture.
     pub known: [bool; Joint::COUNT],
     pub tells_hidden: bool,
+    /// An unknown joint counts as absent if the student gives that this chance.
+    pub background: Option<f32>,
 }
 
 /// The figure's box from its top to somewhere between chest and knees, if it stands upright.
@@ -66,37 +78,32 @@ fn upper_part(joints: &Joints, random: &mut Random) -> Option<Rect> {
 
 /// The box that the figure would have in the turned picture.
 fn turned_box(bbox: &Rect, pose: &Pose, angle: f32) -> Rect {
-    let (turn, (sin, cos)) = (Affine::rotation(angle), angle.sin_cos());
-    let (width, height) =
-        ((bbox.width * cos).hypot(bbox.height * sin), (bbox.width * sin).hypot(bbox.height * cos));
-    let ellipse = Rect::around(turn.apply(bbox.centre()), width, height);
+    let turn = Affine::rotation(angle);
+    let ellipse = turn.apply_to_oval(bbox);
     pose.within(bbox).points().fold(ellipse, |bounds, point| bounds.including(turn.apply(point)))
-}
-
-fn gaussian(centre: Point, cells: Grid) -> Vec<f32> {
-    let heat = |point: Point| {
-        (-((point.x - centre.x).powi(2) + (point.y - centre.y).powi(2)) / (2.0 * SIGMA * SIGMA))
-            .max(-30.0)
-            .exp()
-    };
-    let map: Vec<f32> = cells.centres(CELL).map(heat).collect();
-    let total: f32 = map.iter().sum();
-    map.into_iter().map(|heat| heat / total).collect()
 }
 
 impl Task for Posing {
     const STAGE: Stage = Stage::Keypoints;
-    const TERMS: &[&str] = &["position", "state"];
+    const ERASES: bool = false;
     type Labels = Joints;
+
+    fn terms(architecture: &Architecture) -> &'static [&'static str] {
+        &["position", "state", "outline"][..2 + usize::from(architecture.outlines)]
+    }
 
     fn for_set(set: &DataSet, dataset: &Dataset) -> Self {
         let poses: Vec<Pose> =
             dataset.annotations.iter().filter_map(|annotation| annotation.pose().ok()).collect();
         let ever_labelled = |joint| poses.iter().any(|pose| pose[joint].present().is_some());
         Self {
+            role: set.role(),
             min_joints: set.min_joints.max(1),
-            tells_absent: Joint::ALL
-                .map(|joint| set.unlabelled == Unlabelled::Absent && ever_labelled(joint)),
+            tells_absent: Joint::ALL.map(|joint| {
+                set.unlabelled == Unlabelled::Absent
+                    && set.role() != Role::Boxes
+                    && ever_labelled(joint)
+            }),
             tells_hidden: poses
                 .iter()
                 .flat_map(|pose| pose.0)
@@ -106,30 +113,60 @@ impl Task for Posing {
 
     fn examples(&self, annotations: &[&Annotation], bounds: &Rect) -> Result<Vec<Joints>, String> {
         let mut examples = Vec::new();
-        for annotation in annotations.iter().filter(|a| a.iscrowd == 0 && !a.keypoints.is_empty()) {
-            let pose =
-                annotation.pose().map_err(|cause| format!("has broken keypoints: {cause}"))?;
-            if let Some(bbox) = data::box_in(annotation, bounds)?
-                .filter(|_| pose.points().count() >= self.min_joints)
-            {
-                let known = Joint::ALL.map(|joint| {
-                    self.tells_absent[joint as usize] || pose[joint].present().is_some()
+        for annotation in annotations.iter().filter(|annotation| annotation.iscrowd == 0) {
+            let pose = match (self.role, annotation.keypoints.is_empty()) {
+                (Role::Boxes, _) => Pose::default(),
+                (_, true) => continue,
+                _ => annotation.pose().map_err(|cause| format!("has broken keypoints: {cause}"))?,
+            };
+            let enough = self.role == Role::Boxes || pose.points().count() >= self.min_joints;
+            if let Some(bbox) = data::box_in(annotation, bounds)?.filter(|_| enough) {
+                examples.push(Joints {
+                    pose,
+                    known: Joint::ALL.map(|joint| {
+                        self.tells_absent[joint as usize] || pose[joint].present().is_some()
+                    }),
+                    tells_hidden: self.tells_hidden,
+                    exact_box: self.role != Role::Joints,
+                    ..Self::unlabelled(bbox)
                 });
-                examples.push(Joints { bbox, pose, known, tells_hidden: self.tells_hidden });
             }
         }
         Ok(examples)
+    }
+
+    fn unlabelled(bbox: Rect) -> Joints {
+        Joints {
+            bbox,
+            exact_box: false,
+            figure: 1.0,
+            pose: Pose::default(),
+            known: [false; Joint::COUNT],
+            tells_hidden: false,
+            background: None,
+        }
+    }
+
+    fn background(bbox: Rect) -> Joints {
+        Joints { figure: 0.0, ..Self::unlabelled(bbox) }
     }
 
     fn has_figure(_: &Joints) -> bool {
         true
     }
 
-    fn view(joints: &Joints, mut bounds: Rect, recipe: &Recipe, random: &mut Random) -> View {
-        let augment = &recipe.augment;
+    fn view(
+        joints: &Joints,
+        mut bounds: Rect,
+        patches: usize,
+        augment: &Augment,
+        random: &mut Random,
+    ) -> View {
         let mut bbox = joints.bbox;
-        let mut deviation =
-            if random.random_bool(0.5) { augment.rotation.to_radians() } else { 0.0 };
+        // A turned view has no exact box, and that is all that a figure without joints teaches.
+        let box_alone = joints.exact_box && joints.pose.points().count() == 0;
+        let turns = random.random_bool(0.5) && !box_alone;
+        let mut deviation = if turns { augment.rotation.to_radians() } else { 0.0 };
         if let Some(part) =
             upper_part(joints, random).filter(|_| random.random_bool(augment.half_body))
         {
@@ -140,9 +177,41 @@ impl Task for Posing {
             }
         }
         let angle = deviation * random.sample::<f32, _>(StandardNormal);
-        let region = augment::jitter(&turned_box(&bbox, &joints.pose, angle), augment, random);
-        let view = keypoints::view(&region, recipe.network.patches, bounds);
+        let upright = turned_box(&bbox, &joints.pose, angle);
+        let loosens = augment.loose > 0.0 && joints.exact_box && !turns;
+        let region = match loosens && (box_alone || random.random_bool(LOOSE_SHARE)) {
+            true => {
+                let loose = augment::loosen(&upright, augment.loose, random);
+                loose.intersection(&bounds).unwrap_or(upright)
+            }
+            false => augment::jitter(&upright, augment, random),
+        };
+        let view = keypoints::view(&region, augment::patches(patches, augment, random), bounds);
         View { from_picture: Affine::rotation(angle).then(view.from_picture), ..view }
+    }
+
+    fn pseudo_labels(
+        subject: &Joints,
+        outputs: &[Matrix],
+        view: View,
+        teacher: &Teacher,
+    ) -> Joints {
+        let look = Look::read(outputs, view);
+        let sure = |keypoint: Keypoint| match keypoint.confidence >= teacher.threshold {
+            true => keypoint,
+            false => Keypoint::default(),
+        };
+        let pose = Pose(look.pose().0.map(sure));
+        let sharp = look.outline.filter(|outline| outline.sharpness >= teacher.threshold);
+        Joints {
+            bbox: sharp.map_or(subject.bbox, |outline| outline.bbox),
+            exact_box: sharp.is_some(),
+            figure: look.outline.map_or(1.0, |outline| outline.figure),
+            pose,
+            known: pose.0.map(|keypoint| keypoint.present().is_some()),
+            tells_hidden: true,
+            background: Some(teacher.background),
+        }
     }
 
     fn labels_in(joints: &Joints, view: &View) -> Joints {
@@ -150,40 +219,60 @@ impl Task for Posing {
         let source = |joint: Joint| if map.determinant() < 0.0 { joint.opposite() } else { joint };
         Joints {
             bbox: map.apply_to_rect(&joints.bbox),
+            exact_box: joints.exact_box
+                && map.is_upright()
+                && joints.bbox.bottom() <= view.bounds.bottom() + 1.0,
             pose: joints.pose.within(&view.bounds).transformed(map).within(&view.grid.frame()),
             known: Joint::ALL.map(|joint| joints.known[source(joint) as usize]),
             ..*joints
         }
     }
 
-    fn loss(outputs: Vec<Tensor<2>>, joints: &Joints, grid: Grid) -> Vec<Tensor<1>> {
-        let (logits, states) = (outputs[0].clone(), outputs[1].clone());
-        let cells = grid.finer(FINENESS);
-        let mut maps = Matrix::zeros([Joint::COUNT, cells.cells()]);
-        let (mut wanted, mut weights) = ([[0.0; Joint::COUNT]; 2], [[0.0; Joint::COUNT]; 2]);
-        for (joint, (map, keypoint)) in maps.rows_mut().zip(joints.pose.0).enumerate() {
-            weights[0][joint] = PRESENCE_WEIGHT * f32::from(joints.known[joint]);
-            if let Some(point) = keypoint.present() {
-                map.copy_from_slice(&gaussian(point, cells));
-                wanted[0][joint] = 1.0;
-                wanted[1][joint] = f32::from(keypoint.visibility == Visibility::Hidden);
-                weights[1][joint] = HIDDEN_WEIGHT * f32::from(joints.tells_hidden);
-            }
-        }
-        // With the targets' own entropy taken off, a perfect map costs nothing.
-        let entropy: f32 =
-            maps.values.iter().filter(|&&heat| heat > 0.0).map(|heat| -heat * heat.ln()).sum();
-        let position =
-            -(log_softmax(logits.clone().transpose(), 1) * constant(maps)).sum() - entropy;
-
-        let shares = constant(
-            keypoints::patch_shares(&keypoints::heat_maps(&matrix(logits)), grid).transposed(),
-        );
-        let pooled = (states * Tensor::cat(vec![shares.clone(), shares], 1)).sum_dim(0);
-        let row = |halves: [[f32; Joint::COUNT]; 2]| {
-            constant(Matrix { columns: 2 * Joint::COUNT, values: halves.concat() })
-        };
-        let state = (binary_cross_entropy(pooled, row(wanted)) * row(weights)).sum();
-        vec![position / USUAL_JOINTS, state / USUAL_JOINTS]
+    fn loss(outputs: Vec<Tensor<2>>, joints: &Joints, grid: Grid) -> Loss {
+        let position = position_loss(outputs[0].clone(), &joints.pose, grid);
+        let heat = keypoints::heat_maps(&matrix(outputs[0].clone()));
+        let shares =
+            constant(keypoints::patch_shares(&heat, grid).transposed(), &position.device());
+        let states = (outputs[1].clone() * Tensor::cat(vec![shares.clone(), shares], 1)).sum_dim(0);
+        let (state, tally) = state_loss(states, joints);
+        let bbox = joints.exact_box.then_some(joints.bbox);
+        let outline =
+            outputs.get(2).map(|output| outline::loss(output.clone(), bbox, joints.figure, grid));
+        let terms = [position / USUAL_JOINTS, state / USUAL_JOINTS].into_iter().chain(outline);
+        Loss { terms: terms.collect(), tally }
     }
+}
+
+fn position_loss(logits: Tensor<2>, pose: &Pose, grid: Grid) -> Tensor<1> {
+    let cells = grid.finer(FINENESS);
+    let mut maps = Matrix::zeros([Joint::COUNT, cells.cells()]);
+    for (map, keypoint) in maps.rows_mut().zip(pose.0) {
+        if let Some(Point { x, y }) = keypoint.present() {
+            let distance = |cell: Point| ((cell.x - x).powi(2) + (cell.y - y).powi(2)).sqrt();
+            map.copy_from_slice(&gaussian(cells.centres(CELL).map(distance), SIGMA));
+        }
+    }
+    let (least, device) = (entropy(&maps.values), logits.device());
+    -(log_softmax(logits.transpose(), 1) * constant(maps, &device)).sum() - least
+}
+
+/// `states` is one row: a logit per joint that it is present, then one that it is hidden.
+fn state_loss(states: Tensor<2>, joints: &Joints) -> (Tensor<1>, Tally) {
+    let (logits, device) = (matrix(states.clone()).values, states.device());
+    let (mut wanted, mut weights) = ([[0.0; Joint::COUNT]; 2], [[0.0; Joint::COUNT]; 2]);
+    let mut tally = Tally::default();
+    for (joint, keypoint) in joints.pose.0.iter().enumerate() {
+        let present = keypoint.present().is_some();
+        let sure = joints.background.is_some_and(|least| sigmoid(-logits[joint]) >= least);
+        let absent = !present && (joints.known[joint] || sure);
+        tally += Tally { positives: present.into(), negatives: absent.into() };
+        wanted[0][joint] = f32::from(present);
+        weights[0][joint] = PRESENCE_WEIGHT * f32::from(present || absent);
+        wanted[1][joint] = f32::from(keypoint.visibility == Visibility::Hidden);
+        weights[1][joint] = HIDDEN_WEIGHT * f32::from(present && joints.tells_hidden);
+    }
+    let row = |halves: [[f32; Joint::COUNT]; 2]| {
+        constant(Matrix { columns: 2 * Joint::COUNT, values: halves.concat() }, &device)
+    };
+    ((binary_cross_entropy(states, row(wanted)) * row(weights)).sum(), tally)
 }

@@ -2,6 +2,9 @@
 
 pub mod detector;
 pub mod keypoints;
+mod outline;
+#[cfg(test)]
+mod tests;
 
 use burn::tensor::{Tensor, activation::log_sigmoid};
 use gestus_pose::{
@@ -9,44 +12,90 @@ use gestus_pose::{
     coco::{Annotation, Dataset},
 };
 use gestus_vision::{
-    network::Stage,
+    network::{Architecture, Matrix, Stage},
     view::{Grid, View},
 };
 
-use crate::{Recipe, random::Random, recipe::DataSet};
+use crate::{
+    history::Tally,
+    random::Random,
+    recipe::{Augment, DataSet, Teacher},
+};
+
+pub struct Loss {
+    /// Weighted, so that their sum is minimised.
+    pub terms: Vec<Tensor<1>>,
+    pub tally: Tally,
+}
 
 /// One stage's way from annotations to a loss.
 pub trait Task: Sized {
     const STAGE: Stage;
 
-    /// The names of the loss's terms, in the order of [`Self::loss`].
-    const TERMS: &[&str];
+    /// Whether parts of a strong view are painted over.
+    const ERASES: bool;
 
     /// One example's labels, in pixels of its picture or of a view.
-    type Labels: Send + Sync;
+    type Labels: Clone + Send + Sync;
+
+    /// The names of the loss's terms, in the order of [`Self::loss`].
+    fn terms(architecture: &Architecture) -> &'static [&'static str];
 
     fn for_set(set: &DataSet, dataset: &Dataset) -> Self;
 
-    /// The examples in one picture. An error completes the sentence "image 7 ...".
+    /// The examples in one labelled picture. An error completes the sentence "image 7 ...".
     fn examples(
         &self,
         annotations: &[&Annotation],
         bounds: &Rect,
     ) -> Result<Vec<Self::Labels>, String>;
 
+    /// A region of which nothing is known.
+    fn unlabelled(region: Rect) -> Self::Labels;
+
+    /// A region without a figure.
+    fn background(region: Rect) -> Self::Labels;
+
     fn has_figure(labels: &Self::Labels) -> bool;
 
     /// A random view of an example.
-    fn view(labels: &Self::Labels, bounds: Rect, recipe: &Recipe, random: &mut Random) -> View;
+    fn view(
+        labels: &Self::Labels,
+        bounds: Rect,
+        patches: usize,
+        augment: &Augment,
+        random: &mut Random,
+    ) -> View;
+
+    /// The positives that a teacher is sure of, from its outputs for a view of `subject`. They
+    /// leave the negatives to the student (Springstein et al., equations 12 and 13).
+    fn pseudo_labels(
+        subject: &Self::Labels,
+        outputs: &[Matrix],
+        view: View,
+        teacher: &Teacher,
+    ) -> Self::Labels;
 
     /// The labels in pixels of a view.
     fn labels_in(labels: &Self::Labels, view: &View) -> Self::Labels;
 
-    /// The weighted terms, whose sum is minimised.
-    fn loss(outputs: Vec<Tensor<2>>, labels: &Self::Labels, grid: Grid) -> Vec<Tensor<1>>;
+    fn loss(outputs: Vec<Tensor<2>>, labels: &Self::Labels, grid: Grid) -> Loss;
 }
 
 /// The cross-entropy of each logit against its target probability.
 fn binary_cross_entropy(logits: Tensor<2>, targets: Tensor<2>) -> Tensor<2> {
     -log_sigmoid(-logits.clone()) - logits * targets
+}
+
+/// The chances, summing to 1, of places at these distances from a Gaussian's centre.
+fn gaussian(distances: impl Iterator<Item = f32>, sigma: f32) -> Vec<f32> {
+    let heat = |distance: f32| (-(distance / sigma).powi(2) / 2.0).max(-30.0).exp();
+    let heats: Vec<f32> = distances.map(heat).collect();
+    let total: f32 = heats.iter().sum();
+    heats.into_iter().map(|heat| heat / total).collect()
+}
+
+/// With this taken off a cross-entropy, a perfect answer costs nothing.
+fn entropy(chances: &[f32]) -> f32 {
+    chances.iter().filter(|&&chance| chance > 0.0).map(|chance| -chance * chance.ln()).sum()
 }

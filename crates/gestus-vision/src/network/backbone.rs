@@ -15,7 +15,7 @@ const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 
 /// The name of the position table: the class token's row, then a square grid.
-pub(crate) const POSITIONS: &str = "embed.positions";
+pub const POSITIONS: &str = "embed.positions";
 
 /// The size of a backbone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -56,6 +56,9 @@ pub struct Architecture {
     pub rank: usize,
     /// The channels of the head.
     pub width: usize,
+    /// Whether the keypoint network also corrects and rescores the boxes that it is shown.
+    #[serde(default)]
+    pub outlines: bool,
 }
 
 /// A whole network, without its weights.
@@ -73,7 +76,7 @@ impl Network {
         architecture: Architecture,
         backbone: Backbone,
     ) -> Result<Self, String> {
-        let Architecture { patches, taps, frozen_blocks, rank, width } = &architecture;
+        let Architecture { patches, taps, frozen_blocks, rank, width, outlines } = &architecture;
         let last = taps.last().copied().unwrap_or(0);
         let problem = if !(4..=4096).contains(patches) {
             "patches must be between 4 and 4096".into()
@@ -88,6 +91,8 @@ impl Network {
             format!("rank must be between 1 and {} where blocks are adapted", backbone.width)
         } else if !(32..=2048).contains(width) || !width.is_multiple_of(32) {
             "width must be a multiple of 32, up to 2048".into()
+        } else if *outlines && stage != Stage::Keypoints {
+            "outlines are for the keypoint network".into()
         } else {
             return Ok(Self { stage, architecture, backbone });
         };
@@ -108,7 +113,7 @@ impl Network {
 
     /// The adapted blocks and the head, from what [`Self::stem`] gives to the network's outputs.
     pub fn rest<O: Ops>(&self, ops: &mut O, stem: Vec<O::Tokens>) -> Vec<O::Tokens> {
-        let Architecture { taps, frozen_blocks, width, .. } = &self.architecture;
+        let Architecture { taps, frozen_blocks, width, outlines, .. } = &self.architecture;
         let last = taps.last().copied().unwrap_or(0);
         let tapped = self.blocks(ops, stem, frozen_blocks + 1..=last);
         let normalised = tapped.into_iter().map(|tokens| ops.norm(tokens, None)).collect();
@@ -117,7 +122,7 @@ impl Network {
         let features = ops.linear(patches, "head.input", *width);
         match self.stage {
             Stage::Detector => detector::head(ops, features, *width),
-            Stage::Keypoints => keypoints::head(ops, features, *width),
+            Stage::Keypoints => keypoints::head(ops, features, *width, *outlines),
         }
     }
 

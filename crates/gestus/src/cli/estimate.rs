@@ -6,11 +6,12 @@ use anyhow::{Result, bail};
 use clap::Args;
 use gestus_collection::sources;
 use gestus_pose::{
-    Figure, Rect,
+    Figure, Pose, Rect,
     coco::{self, Annotation, Dataset},
 };
 use gestus_vision::{
-    DEFAULT_MIN_SCORE, Estimator, KeypointEstimator, Models, Picture, files, overlay, workers,
+    DEFAULT_MIN_SCORE, Detection, Detector, Estimator, KeypointEstimator, Models, Picture, files,
+    overlay, workers,
 };
 
 use super::{
@@ -47,6 +48,8 @@ pub struct Estimate {
 pub(super) enum Method {
     Detect(Box<Estimator>),
     GivenBoxes(Box<KeypointEstimator>),
+    /// The boxes from this score, without poses.
+    DetectorOnly(Box<Detector>, f32),
 }
 
 impl Method {
@@ -67,13 +70,18 @@ impl Method {
             Self::GivenBoxes(keypoints) => {
                 boxes.iter().map(|&bbox| keypoints.figure_in(picture, bbox)).collect()
             }
+            Self::DetectorOnly(detector, min_score) => {
+                let figure =
+                    |Detection { bbox, score }| Figure { bbox, score, pose: Pose::default() };
+                Ok(detector.detect(picture, *min_score)?.into_iter().map(figure).collect())
+            }
         }
     }
 }
 
 /// A picture to estimate.
 pub(super) struct Job {
-    path: PathBuf,
+    pub path: PathBuf,
     image: coco::Image,
     boxes: Vec<Rect>,
 }

@@ -11,11 +11,15 @@ use gestus_pose::{
     coco::{self, Annotation, Dataset},
     scores::{self, Measure},
 };
+use gestus_vision::Detector;
 
 use super::{
     Common,
-    estimate::{self, Method},
+    estimate::{self, Job, Method},
 };
+
+/// The default lowest score of a box that counts.
+pub(super) const MIN_SCORE: f32 = 0.1;
 
 #[derive(Args)]
 pub struct Eval {
@@ -26,7 +30,13 @@ pub struct Eval {
 #[derive(Subcommand)]
 enum What {
     /// Score the boxes of figures
-    Boxes(Options),
+    Boxes {
+        #[command(flatten)]
+        options: Options,
+        /// Take the detector's boxes as they are, not as the keypoint network corrects them
+        #[arg(long, conflicts_with = "results")]
+        detector_only: bool,
+    },
     /// Score the keypoints
     Keypoints {
         #[command(flatten)]
@@ -54,7 +64,7 @@ struct Options {
     #[arg(long, value_name = "FILE")]
     results: Option<PathBuf>,
     /// The lowest score of a box that counts; low, because AP rewards every ranked guess
-    #[arg(long, default_value_t = 0.1, value_parser = super::score, value_name = "SCORE", conflicts_with = "results")]
+    #[arg(long, default_value_t = MIN_SCORE, value_parser = super::score, value_name = "SCORE", conflicts_with = "results")]
     min_score: f32,
     /// Print the scores as a JSON object
     #[arg(long)]
@@ -63,14 +73,29 @@ struct Options {
 
 impl Eval {
     pub(super) fn run(self, common: &Common) -> Result<()> {
-        let (measure, options, given_boxes) = match self.measure {
-            What::Boxes(options) => (Measure::Boxes, options, false),
-            What::Keypoints { options, given_boxes } => (Measure::Keypoints, options, given_boxes),
+        let (measure, options, given_boxes, detector_only) = match self.measure {
+            What::Boxes { options, detector_only } => {
+                (Measure::Boxes, options, false, detector_only)
+            }
+            What::Keypoints { options, given_boxes } => {
+                (Measure::Keypoints, options, given_boxes, false)
+            }
         };
         let truth = Dataset::read(&options.coco)?;
         let results = match &options.results {
             Some(path) => coco::read_results(path)?,
-            None => options.estimate(common, measure, given_boxes, &truth)?,
+            None => {
+                // Labels that cannot be scored are refused before the long part.
+                scores::score(measure, &truth, &[])?;
+                let jobs =
+                    estimate::jobs_of(&truth, &options.images.unwrap_or_default(), given_boxes)?;
+                let (models, min_score) = (common.models(), options.min_score);
+                let method = match detector_only {
+                    true => Method::DetectorOnly(Box::new(Detector::load(&models)?), min_score),
+                    false => Method::load(&models, given_boxes, min_score)?,
+                };
+                results_of(&method, &jobs, &truth)?
+            }
         };
         let scores = scores::score(measure, &truth, &results)?;
         if options.json {
@@ -84,24 +109,17 @@ impl Eval {
     }
 }
 
-impl Options {
-    fn estimate(
-        &self,
-        common: &Common,
-        measure: Measure,
-        given_boxes: bool,
-        truth: &Dataset,
-    ) -> Result<Vec<Annotation>> {
-        // Labels that cannot be scored are refused before the long part.
-        scores::score(measure, truth, &[])?;
-        let jobs = estimate::jobs_of(truth, &self.images.clone().unwrap_or_default(), given_boxes)?;
-        let method = Method::load(&common.models(), given_boxes, self.min_score)?;
-        let estimated = estimate::estimate_all(&jobs, &method, None)?;
-        let unread = jobs.len() - estimated.len();
-        ensure!(
-            unread == 0,
-            "{unread} of the pictures cannot be read, so a score would be too low; check --images"
-        );
-        Ok(estimate::results(truth, &estimated))
-    }
+/// The method's results on all the jobs' pictures.
+pub(super) fn results_of(
+    method: &Method,
+    jobs: &[Job],
+    truth: &Dataset,
+) -> Result<Vec<Annotation>> {
+    let estimated = estimate::estimate_all(jobs, method, None)?;
+    let unread = jobs.len() - estimated.len();
+    ensure!(
+        unread == 0,
+        "{unread} of the pictures cannot be read, so a score would be too low; check --images"
+    );
+    Ok(estimate::results(truth, &estimated))
 }

@@ -1,5 +1,6 @@
 //! The command line: arguments in, results to standard output, progress to standard error.
 
+mod adapt;
 mod add;
 mod contents;
 mod estimate;
@@ -18,7 +19,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand};
 use gestus::{
     Collection, Models, Picture,
-    vision::{base::BaseSource, files, network::onnx::Precision},
+    vision::{Preset, base::BaseSource, files, network::onnx::Precision},
 };
 use serde::Serialize;
 
@@ -41,6 +42,9 @@ struct Common {
     /// A folder that `gestus train` wrote, in place of the shipped models
     #[arg(long, global = true, value_name = "DIR")]
     models: Option<PathBuf>,
+    /// The trade between speed and accuracy: fast, default or accurate
+    #[arg(long, global = true, default_value_t, value_name = "NAME")]
+    preset: Preset,
     /// A folder with DINOv2-small's model.safetensors, in place of the download
     #[arg(long, global = true, value_name = "DIR", env = "GESTUS_BASE_WEIGHTS")]
     base_weights: Option<PathBuf>,
@@ -69,7 +73,7 @@ enum Command {
     Estimate(estimate::Estimate),
     /// Score the models, or any COCO results file, against labels
     Eval(eval::Eval),
-    /// Train the detector or the keypoint network from a recipe
+    /// Train a network from a recipe, or adapt both to the collection
     Train(train::Train),
 }
 
@@ -112,6 +116,7 @@ impl Common {
                 progress: Some(progress::download()),
             },
             precision: if self.float { Precision::Float } else { Precision::Int8 },
+            preset: self.preset,
         }
     }
 }

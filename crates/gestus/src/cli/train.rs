@@ -4,10 +4,10 @@ use std::{collections::VecDeque, io::Write, ops::ControlFlow, path::PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use gestus_train::{Recipe, Run};
+use gestus_train::{Device, Means, Recipe, Run};
 use gestus_vision::network::Stage;
 
-use super::{Common, progress::Progress};
+use super::{Common, adapt::Adapt, progress::Progress};
 
 /// The loss shown is the mean of this many steps.
 const SHOWN_STEPS: usize = 20;
@@ -15,15 +15,17 @@ const SHOWN_STEPS: usize = 20;
 #[derive(Args)]
 pub struct Train {
     #[command(subcommand)]
-    network: Network,
+    what: What,
 }
 
 #[derive(Subcommand)]
-enum Network {
+enum What {
     /// The network that finds figures
     Detector(Options),
     /// The network that estimates poses
     Keypoints(Options),
+    /// Both networks, further, on the collection's own pictures and corrections
+    Adapt(Adapt),
 }
 
 #[derive(Args)]
@@ -39,33 +41,40 @@ struct Options {
     /// Start from these trained weights instead of new ones
     #[arg(long, value_name = "FILE")]
     start: Option<PathBuf>,
+    /// Distil these trained weights: they label the recipe's unlabelled sets
+    #[arg(long, value_name = "FILE")]
+    teacher: Option<PathBuf>,
+    /// What trains: cpu or gpu
+    #[arg(long, default_value = "cpu")]
+    device: Device,
 }
 
 impl Train {
     pub(super) fn run(self, common: &Common) -> Result<()> {
-        let (stage, options) = match self.network {
-            Network::Detector(options) => (Stage::Detector, options),
-            Network::Keypoints(options) => (Stage::Keypoints, options),
+        let (stage, options) = match self.what {
+            What::Detector(options) => (Stage::Detector, options),
+            What::Keypoints(options) => (Stage::Keypoints, options),
+            What::Adapt(command) => return command.run(common),
         };
-        let recipe = Recipe::read(&options.recipe)?;
-        let data = options.data.unwrap_or_else(|| options.recipe.with_file_name(""));
-        let run = Run {
-            stage,
-            recipe,
-            data,
-            out: options.out,
-            start: options.start,
-            base: common.models().base,
-        };
-        let progress = Progress::new("Training", "steps");
-        let mut recent = VecDeque::new();
-        let weights = run.train(|step| {
-            recent.push_front(step.loss.iter().map(|(_, term)| term).sum::<f32>());
-            recent.truncate(SHOWN_STEPS);
-            let loss = recent.iter().sum::<f32>() / recent.len() as f32;
-            progress.set(step.number, run.recipe.schedule.steps, format!("loss {loss:.3}"));
-            ControlFlow::Continue(())
-        })?;
+        let Options { recipe, data, out, start, teacher, device } = options;
+        let data = data.unwrap_or_else(|| recipe.with_file_name(""));
+        let (recipe, models) = (Recipe::read(&recipe)?, common.models());
+        let run = Run { stage, recipe, data, out, start, base: models.base.clone() };
+        let weights = with_progress(&run, &Means { device, teacher, models })?;
         Ok(writeln!(std::io::stdout(), "{}", weights.display())?)
     }
+}
+
+/// Carries out a run, and returns the file of its weights.
+pub(super) fn with_progress(run: &Run, means: &Means) -> Result<PathBuf> {
+    let progress = Progress::new("Training", "steps");
+    let mut recent = VecDeque::new();
+    Ok(run.train_with(means, |step| {
+        recent.push_front(step.loss.iter().map(|(_, term)| term).sum::<f32>());
+        recent.truncate(SHOWN_STEPS);
+        let loss = recent.iter().sum::<f32>() / recent.len() as f32;
+        let note = format!("{} loss {loss:.3}", run.stage.name());
+        progress.set(step.number, run.recipe.schedule.steps, note);
+        ControlFlow::Continue(())
+    })?)
 }

@@ -1,10 +1,14 @@
 //! The TOML file that describes a training run.
 
+mod adapting;
+mod check;
+
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
+pub use adapting::Sources;
 use gestus_vision::network::Architecture;
 use serde::{Deserialize, Serialize};
 
@@ -16,10 +20,14 @@ use crate::Error;
 pub struct Recipe {
     #[serde(default)]
     pub seed: u64,
+    /// Replaces `seed` for `hold_out` and `limit`, so that several runs can leave out the same images.
+    pub split_seed: Option<u64>,
     pub network: Architecture,
     pub schedule: Schedule,
     #[serde(default)]
     pub augment: Augment,
+    #[serde(default)]
+    pub teacher: Teacher,
     pub data: Vec<DataSet>,
 }
 
@@ -42,7 +50,7 @@ pub struct Schedule {
 }
 
 /// How examples are varied. Everything is off unless the recipe names it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Augment {
     /// The chance of a mirror image.
@@ -51,6 +59,10 @@ pub struct Augment {
     pub zoom: f32,
     /// Views move by up to this share of their size.
     pub shift: f32,
+    /// Views have up to this share fewer patches than the network's.
+    pub coarse: f32,
+    /// The mean error of a loosened box's edges, as a share of its sides.
+    pub loose: f32,
     /// The standard deviation of the turn, in degrees, for the half of the figures that get one.
     pub rotation: f32,
     /// The chance that a figure is cut to a bust or a half length.
@@ -61,13 +73,41 @@ pub struct Augment {
     pub grey: f64,
 }
 
-/// One COCO file and how it is used. Its paths start from the run's data folder.
+/// How the examples of unlabelled sets are learnt from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Teacher {
+    /// Unlabelled examples per step, besides the labelled ones; as many as those unless given.
+    pub batch: Option<usize>,
+    /// The weight of their mean loss.
+    pub weight: f32,
+    /// The teacher's confidence from which a box or a joint is a positive.
+    pub threshold: f32,
+    /// The student's confidence that nothing is there from which anything else is a negative.
+    pub background: f32,
+    /// The share of the run that the running mean of the student remembers.
+    pub memory: f64,
+}
+
+impl Default for Teacher {
+    /// The paper's, whose factor of 0.9999 remembers a twentieth of its 200,000 steps. Only the
+    /// threshold is lower: a score here also says how well a box or a joint is placed.
+    fn default() -> Self {
+        Self { batch: None, weight: 0.5, threshold: 0.6, background: 0.9, memory: 0.05 }
+    }
+}
+
+/// One COCO file or folder, and how it is used. Its paths start from the run's data folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DataSet {
-    pub labels: PathBuf,
+    /// Without them, the set is all the pictures in `images`.
+    pub labels: Option<PathBuf>,
     pub images: PathBuf,
-    /// Its share of the examples, relative to the other sets'.
+    /// What it is used as; see [`Self::role`].
+    #[serde(rename = "use")]
+    pub used_as: Option<Role>,
+    /// Its share of the examples, relative to those of the other sets with labels, or without.
     #[serde(default = "DataSet::default_weight")]
     pub weight: f64,
     /// The weight at the last step, approached while the rate decays.
@@ -87,6 +127,30 @@ pub struct DataSet {
     pub unlabelled: Unlabelled,
 }
 
+/// What a set teaches. The detector takes only [`Self::Labels`] and [`Self::Pictures`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Its boxes and its joints.
+    Labels,
+    /// Its joints; its boxes are too rough to learn.
+    Joints,
+    /// Its boxes, whether or not they have joints.
+    Boxes,
+    /// That the detector's large boxes which match none of its labels hold no figure.
+    Background,
+    /// What the teacher sees in its pictures.
+    Pictures,
+    /// What the teacher sees in its boxes.
+    Crops,
+}
+
+impl Role {
+    pub fn is_unlabelled(self) -> bool {
+        matches!(self, Self::Pictures | Self::Crops)
+    }
+}
+
 /// What a joint with visibility 0 means in a set. A joint that a set never labels is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -99,6 +163,11 @@ pub enum Unlabelled {
 }
 
 impl DataSet {
+    /// Unless the recipe says otherwise, a set is used for its labels if it has any.
+    pub fn role(&self) -> Role {
+        self.used_as.unwrap_or(if self.labels.is_some() { Role::Labels } else { Role::Pictures })
+    }
+
     fn default_weight() -> f64 {
         1.0
     }
@@ -130,42 +199,13 @@ impl Recipe {
         text.parse().map_err(|problem: String| Error::input(path, problem))
     }
 
-    /// Names the first number that is out of its range.
-    pub(crate) fn check(&self) -> Result<(), String> {
-        let Self { schedule, augment, data, .. } = self;
-        let share = |number: f64| (0.0..=1.0).contains(&number);
-        let weight = |number: f64| number >= 0.0 && number.is_finite();
-        let rules = [
-            (
-                schedule.steps.min(schedule.batch).min(schedule.checkpoint_every) > 0,
-                "steps, batch and checkpoint_every must be at least 1",
-            ),
-            (
-                schedule.learning_rate > 0.0 && weight(schedule.weight_decay.into()),
-                "learning_rate must be above 0, and weight_decay not below",
-            ),
-            (share(schedule.decay), "decay must be between 0 and 1"),
-            (
-                [augment.flip, augment.half_body, augment.grey].into_iter().all(share),
-                "flip, half_body and grey must be between 0 and 1",
-            ),
-            (
-                [augment.zoom, augment.shift, augment.colour].into_iter().all(|n| share(n.into())),
-                "zoom, shift and colour must be between 0 and 1",
-            ),
-            ((0.0..=180.0).contains(&augment.rotation), "rotation must be between 0 and 180"),
-            (
-                data.iter().any(|set| set.weight > 0.0),
-                "it needs a [[data]] set with a weight above 0",
-            ),
-            (
-                data.iter().all(|set| weight(set.weight) && set.final_weight.is_none_or(weight)),
-                "weights must not be below 0",
-            ),
-            (data.iter().all(|set| share(set.hold_out)), "hold_out must be between 0 and 1"),
-            (data.iter().all(|set| set.views != Some(0)), "views must be at least 1"),
-        ];
-        rules.into_iter().find(|(kept, _)| !kept).map_or(Ok(()), |(_, rule)| Err(rule.into()))
+    /// Whether a teacher labels some of the examples.
+    pub fn has_unlabelled(&self) -> bool {
+        self.data.iter().any(|set| set.role().is_unlabelled())
+    }
+
+    pub(crate) fn unlabelled_batch(&self) -> usize {
+        self.teacher.batch.unwrap_or(self.schedule.batch)
     }
 }
 

@@ -1,15 +1,16 @@
 //! Whole runs on a few drawn pictures.
 
+mod gpu;
+mod teachers;
+
 use std::{fs, ops::ControlFlow, path::Path};
 
 use gestus_pose::{
     Figure, Joint, Point, Pose, Rect,
     coco::{self, Annotation, Dataset},
 };
-use gestus_train::Run;
-use gestus_vision::{
-    Detector, KeypointEstimator, Models, Picture, jpeg, network::Stage, overlay::Canvas,
-};
+use gestus_train::{Run, recipe::Role};
+use gestus_vision::{Estimator, Models, Picture, jpeg, network::Stage, overlay::Canvas};
 use image::{Rgb, RgbImage};
 
 /// A picture of a yellow bar, with a red nose that moves along it.
@@ -73,16 +74,20 @@ fn both_networks_learn_and_their_folder_serves_as_models() {
     let data = tempfile::tempdir().unwrap();
     write_data(data.path(), |_| {});
     for stage in [Stage::Detector, Stage::Keypoints] {
-        run(stage, data.path(), "models", 90).train(go_on).unwrap();
+        let mut run = run(stage, data.path(), "models", 90);
+        run.recipe.network.outlines = stage == Stage::Keypoints;
+        run.train(go_on).unwrap();
     }
     let models = Models { folder: Some(data.path().join("models")), ..Models::default() };
-    let (detector, keypoints) =
-        (Detector::load(&models).unwrap(), KeypointEstimator::load(&models).unwrap());
+    let estimator = Estimator { min_score: 0.2, ..Estimator::load(&models).unwrap() };
+    let Estimator { detector, keypoints, .. } = &estimator;
     for number in [0, 4] {
         let (pixels, figure) = draw(number);
         let picture = Picture::from(pixels);
         let found = detector.detect(&picture, 0.2).unwrap()[0].bbox;
         assert!(found.iou(&figure.bbox) > 0.6, "{found:?} for {:?}", figure.bbox);
+        let outlined = estimator.estimate(&picture).unwrap()[0].bbox;
+        assert!(outlined.iou(&figure.bbox) > 0.8, "{outlined:?} for {:?}", figure.bbox);
         let (nose, wanted) = (
             keypoints.estimate(&picture, &figure.bbox).unwrap()[Joint::Nose].point,
             figure.pose[Joint::Nose].point,
@@ -126,13 +131,14 @@ fn an_interrupted_run_ends_with_the_same_weights_and_another_seed_does_not() {
 }
 
 #[test]
-fn a_run_can_start_from_trained_weights_of_the_same_network() {
+fn a_run_can_start_from_trained_weights_and_add_layers() {
     let data = tempfile::tempdir().unwrap();
     write_data(data.path(), |_| {});
     let trained = run(Stage::Keypoints, data.path(), "first", 30).train(go_on).unwrap();
     let [fresh, mut further] =
         ["fresh", "further"].map(|out| run(Stage::Keypoints, data.path(), out, 1));
     further.start = Some(trained);
+    further.recipe.network.frozen_blocks = 0;
     let mut losses = Vec::new();
     for run in [&fresh, &further] {
         run.train(|step| {
@@ -144,7 +150,7 @@ fn a_run_can_start_from_trained_weights_of_the_same_network() {
     assert!(losses[1] < losses[0] / 2.0, "{losses:?}");
 
     further.recipe.network.width = 64;
-    assert!(further.train(go_on).unwrap_err().to_string().contains("only patches may differ"));
+    assert!(further.train(go_on).unwrap_err().to_string().contains("has another size"));
 }
 
 #[test]
@@ -183,4 +189,17 @@ fn a_run_that_diverges_stops_and_keeps_no_broken_weights() {
 fn a_mistake_in_a_recipe_is_named_with_its_line() {
     let error = "seed = 1\n[network]\npatchs = 3".parse::<gestus_train::Recipe>().unwrap_err();
     assert!(error.starts_with("line 3: unknown field `patchs`"), "{error}");
+}
+
+#[test]
+fn a_set_that_the_run_cannot_use_is_refused() {
+    let data = tempfile::tempdir().unwrap();
+    for (stage, role, message) in [
+        (Stage::Detector, Role::Crops, "the detector uses a set as"),
+        (Stage::Keypoints, Role::Background, "need outlines = true"),
+    ] {
+        let mut run = run(stage, data.path(), "out", 1);
+        run.recipe.data[0].used_as = Some(role);
+        assert!(run.train(go_on).unwrap_err().to_string().contains(message));
+    }
 }

@@ -1,0 +1,156 @@
+//! From a batch of draws to its loss and gradients.
+
+use std::collections::btree_map::Entry;
+
+use burn::tensor::Tensor;
+use gestus_vision::{
+    Detector, Picture,
+    network::{Matrix, Network},
+    workers,
+};
+
+use crate::{
+    Error, Recipe,
+    augment::Shot,
+    autodiff::{Frozen, Parameters, Pass},
+    data::Example,
+    history::Record,
+    optimiser::Optimiser,
+    random::Random,
+    recipe::Augment,
+    sampler::Draw,
+    stem::Stem,
+    task::{Loss, Task},
+    teacher::FixedTeacher,
+    tensors::{constant, matrix},
+};
+
+/// What some examples teach.
+pub struct Lesson {
+    pub record: Record,
+    pub gradients: Parameters,
+}
+
+pub struct Learner<'a, T: Task> {
+    pub recipe: &'a Recipe,
+    /// Per set of the recipe.
+    pub examples: Vec<Vec<Example<T::Labels>>>,
+    pub network: &'a Network,
+    pub stem: Stem<'a>,
+    pub frozen: &'a Frozen<'a>,
+    pub fixed_teacher: Option<FixedTeacher>,
+    /// For the sets in which it picks the examples.
+    pub detector: Option<Detector>,
+}
+
+impl<T: Task> Learner<'_, T> {
+    /// The names of the loss's terms. That of the unlabelled examples comes last.
+    pub fn terms(&self) -> Vec<&'static str> {
+        let unlabelled = self.recipe.has_unlabelled().then_some("unlabelled");
+        T::terms(&self.network.architecture).iter().copied().chain(unlabelled).collect()
+    }
+
+    /// Each core takes whole examples; their gradients are summed in the batch's order.
+    pub fn batch(&self, batch: &[Draw], optimiser: &Optimiser) -> Result<Lesson, Error> {
+        let mut sum =
+            Lesson { record: Record::empty(self.terms().len()), gradients: Parameters::new() };
+        workers::for_each(
+            batch,
+            |draw| self.example(draw, optimiser),
+            |_, lesson| {
+                let Some(lesson) = lesson? else { return Ok(()) };
+                sum.record += lesson.record;
+                for (name, gradient) in lesson.gradients {
+                    match sum.gradients.entry(name) {
+                        Entry::Vacant(entry) => drop(entry.insert(gradient)),
+                        Entry::Occupied(mut sum) => drop(sum.insert(gradient + sum.get().clone())),
+                    }
+                }
+                Ok::<(), Error>(())
+            },
+        )?;
+        Ok(sum)
+    }
+
+    /// An example's share of its batch's lesson; `None` if its picture offers nothing.
+    fn example(&self, draw: &Draw, optimiser: &Optimiser) -> Result<Option<Lesson>, Error> {
+        let Recipe { seed, schedule, teacher, data, .. } = self.recipe;
+        let (set, example) = (&data[draw.set], &self.examples[draw.set][draw.example]);
+        let unlabelled = set.role().is_unlabelled();
+        let picture = match Picture::open(&example.path) {
+            Ok(picture) => picture,
+            Err(_) if unlabelled => return Ok(None),
+            Err(cause) => return Err(Error::input(&example.path, cause)),
+        };
+        let mut random = draw.random(*seed);
+        let Some(labels) = example.labels::<T>(&picture, self.detector.as_ref(), &mut random)?
+        else {
+            return Ok(None);
+        };
+        let (shot, labels) = match unlabelled {
+            true => self.taught(&labels, &picture, optimiser, &mut random)?,
+            false => {
+                let (patches, augment) = (self.network.architecture.patches, &self.recipe.augment);
+                let view = T::view(&labels, picture.bounds(), patches, augment, &mut random);
+                (Shot::varied(view, augment, &mut random), labels)
+            }
+        };
+        let features = match set.views.filter(|_| !unlabelled) {
+            Some(_) => self.stem.run_cached(&example.path, &picture, &shot)?,
+            None => self.stem.run(&picture, &shot)?,
+        };
+
+        let mut pass = Pass::new(self.frozen, &optimiser.parameters, shot.view.grid);
+        let outputs = self.rest(&mut pass, features);
+        let Loss { terms, tally } =
+            T::loss(outputs, &T::labels_in(&labels, &shot.view), shot.view.grid);
+        let weight = match unlabelled {
+            true => teacher.weight / self.recipe.unlabelled_batch() as f32,
+            false => 1.0 / schedule.batch as f32,
+        };
+        let terms = Tensor::cat(terms, 0) * weight;
+        let gradients = pass.gradients(terms.clone());
+
+        let (terms, mut record) = (terms.into_data(), Record::empty(self.terms().len()));
+        match record.loss.last_mut().filter(|_| unlabelled) {
+            Some(last) => (*last, record.unlabelled) = (terms.iter::<f32>().sum(), tally),
+            None => {
+                record.loss.iter_mut().zip(terms.iter()).for_each(|(slot, term)| *slot = term);
+                record.labelled = tally;
+            }
+        }
+        Ok(Some(Lesson { record, gradients }))
+    }
+
+    /// The student's strong view of an unlabelled example, and the labels that the teacher reads
+    /// from the weak one. They are in pixels of the picture, and so hold in any view.
+    fn taught(
+        &self,
+        subject: &T::Labels,
+        picture: &Picture,
+        optimiser: &Optimiser,
+        random: &mut Random,
+    ) -> Result<(Shot, T::Labels), Error> {
+        let (bounds, patches) = (picture.bounds(), self.network.architecture.patches);
+        let teacher_patches = self.fixed_teacher.as_ref().map_or(patches, |fixed| fixed.patches);
+        let weak = T::view(subject, bounds, teacher_patches, &Augment::default(), random);
+        let outputs = match &self.fixed_teacher {
+            Some(fixed) => fixed.outputs(picture, &weak)?,
+            None => {
+                let mut pass = Pass::fixed(self.frozen, &optimiser.averaged(), weak.grid);
+                let features = self.stem.run(picture, &Shot::weak(weak))?;
+                self.rest(&mut pass, features).into_iter().map(matrix).collect()
+            }
+        };
+        let labels = T::pseudo_labels(subject, &outputs, weak, &self.recipe.teacher);
+
+        let framing = Augment { rotation: 0.0, ..self.recipe.augment };
+        let strong = Shot::strong(T::view(&labels, bounds, patches, &framing, random), random);
+        Ok((if T::ERASES { strong.with_erasing(random) } else { strong }, labels))
+    }
+
+    fn rest(&self, pass: &mut Pass, features: Vec<Matrix>) -> Vec<Tensor<2>> {
+        let features = features.into_iter().map(|matrix| constant(matrix, &self.frozen.device));
+        self.network.rest(pass, features.collect())
+    }
+}

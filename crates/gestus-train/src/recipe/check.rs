@@ -1,0 +1,86 @@
+//! The rules that a recipe must keep.
+
+use gestus_vision::network::Stage;
+
+use super::{Recipe, Role};
+use crate::Means;
+
+fn first_broken<'a>(rules: impl IntoIterator<Item = (bool, &'a str)>) -> Result<(), String> {
+    rules.into_iter().find(|(kept, _)| !kept).map_or(Ok(()), |(_, rule)| Err(rule.into()))
+}
+
+impl Recipe {
+    /// Names the first number that is out of its range.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let Self { schedule, augment, teacher, data, .. } = self;
+        let share = |number: f64| (0.0..=1.0).contains(&number);
+        let weight = |number: f64| number >= 0.0 && number.is_finite();
+        let rules = [
+            (
+                schedule.steps.min(schedule.batch).min(schedule.checkpoint_every) > 0,
+                "steps, batch and checkpoint_every must be at least 1",
+            ),
+            (
+                schedule.learning_rate > 0.0 && weight(schedule.weight_decay.into()),
+                "learning_rate must be above 0, and weight_decay not below",
+            ),
+            (share(schedule.decay), "decay must be between 0 and 1"),
+            (
+                [augment.flip, augment.half_body, augment.grey].into_iter().all(share),
+                "flip, half_body and grey must be between 0 and 1",
+            ),
+            (
+                [augment.zoom, augment.shift, augment.coarse, augment.loose, augment.colour]
+                    .into_iter()
+                    .all(|n| share(n.into())),
+                "zoom, shift, coarse, loose and colour must be between 0 and 1",
+            ),
+            ((0.0..=180.0).contains(&augment.rotation), "rotation must be between 0 and 180"),
+            (
+                data.iter().any(|set| set.weight > 0.0),
+                "it needs a [[data]] set with a weight above 0",
+            ),
+            (
+                data.iter().all(|set| weight(set.weight) && set.final_weight.is_none_or(weight)),
+                "weights must not be below 0",
+            ),
+            (data.iter().all(|set| share(set.hold_out)), "hold_out must be between 0 and 1"),
+            (data.iter().all(|set| set.views != Some(0)), "views must be at least 1"),
+            (
+                data.iter().all(|set| set.labels.is_some() || set.role() == Role::Pictures),
+                "a set without labels can only be used as \"pictures\"",
+            ),
+            (
+                [teacher.threshold.into(), teacher.background.into(), teacher.memory]
+                    .into_iter()
+                    .all(share),
+                "the teacher's threshold, background and memory must be between 0 and 1",
+            ),
+            (
+                weight(teacher.weight.into()) && teacher.batch != Some(0),
+                "the teacher's weight must not be below 0, nor its batch below 1",
+            ),
+        ];
+        first_broken(rules)
+    }
+
+    /// Names the first thing that does not suit the run.
+    pub(crate) fn check_for(&self, stage: Stage, means: &Means) -> Result<(), String> {
+        let uses = |roles: &[Role]| self.data.iter().any(|set| roles.contains(&set.role()));
+        first_broken([
+            (
+                stage == Stage::Keypoints
+                    || !uses(&[Role::Joints, Role::Boxes, Role::Background, Role::Crops]),
+                "the detector uses a set as \"labels\" or as \"pictures\"",
+            ),
+            (
+                self.network.outlines || !uses(&[Role::Boxes, Role::Background]),
+                "sets used as \"boxes\" or \"background\" need outlines = true in [network]",
+            ),
+            (
+                means.teacher.is_none() || self.has_unlabelled(),
+                "a teacher needs a set that is used as \"pictures\" or \"crops\"",
+            ),
+        ])
+    }
+}

@@ -1,0 +1,56 @@
+//! The weights before the first step.
+
+use std::{fs, path::Path};
+
+use gestus_vision::{
+    Trained,
+    base::Base,
+    network::{Matrix, Network, Stage, Weights},
+};
+
+use crate::{
+    Error, augment,
+    random::{self, Purpose},
+};
+
+/// A new detector gives every patch this logit: figures are rare.
+const FIRST_SCORE: f32 = -4.0;
+
+/// Adapters that change nothing yet, and a random head.
+pub fn fresh(network: &Network, base: &Weights, seed: u64) -> Weights {
+    let mut weights = Weights::default();
+    for (index, (name, shape)) in network.parameters(base).into_iter().enumerate() {
+        let mut matrix = Matrix::zeros(shape);
+        if name.ends_with(".weight") || name.ends_with(".down") {
+            let limit = (matrix.columns as f32).sqrt().recip();
+            let mut random = random::stream(seed, Purpose::Initialise, index as u64, 0);
+            matrix.values.fill_with(|| augment::spread(limit, &mut random));
+        }
+        if network.stage == Stage::Detector && name == "head.output.bias" {
+            matrix.values[0] = FIRST_SCORE;
+        }
+        weights.0.insert(name, matrix);
+    }
+    weights
+}
+
+pub fn read(path: &Path, stage: Stage, base: &Base) -> Result<Trained, Error> {
+    let bytes = fs::read(path).map_err(gestus_vision::Error::file("read", path))?;
+    Trained::decode(&bytes, stage, base).map_err(|problem| Error::input(path, problem))
+}
+
+/// Replaces each matrix of `fresh` that an earlier run has too, so a network can grow or shrink.
+pub fn inherit(fresh: &mut Weights, earlier: Weights) -> Result<(), String> {
+    for (name, matrix) in earlier.0 {
+        match fresh.0.get_mut(&name) {
+            Some(new) if new.shape() == matrix.shape() => *new = matrix,
+            Some(_) => {
+                return Err(format!(
+                    "its {name} has another size; the recipe needs its width, rank and number of taps"
+                ));
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! The network that labels the unlabelled examples.
+
+use std::path::Path;
+
+use gestus_vision::{
+    Picture,
+    base::Base,
+    files,
+    network::{Matrix, Session, Stage, Storage, onnx::Precision},
+    view::View,
+};
+
+use crate::{Error, start};
+
+/// Trained weights that teach a student, and never change: distillation. Without one, the teacher
+/// is the running mean of the student that [`crate::optimiser::Optimiser`] keeps.
+pub struct FixedTeacher {
+    session: Session,
+    pub patches: usize,
+    pub checksum: String,
+}
+
+impl FixedTeacher {
+    pub fn read(path: &Path, stage: Stage, base: &Base) -> Result<Self, Error> {
+        let trained = start::read(path, stage, base)?;
+        Ok(Self {
+            session: trained.session(base, Precision::Int8)?,
+            patches: trained.network.architecture.patches,
+            checksum: files::checksum(&trained.weights.encode(Storage::Single, &())),
+        })
+    }
+
+    pub fn outputs(&self, picture: &Picture, view: &View) -> Result<Vec<Matrix>, Error> {
+        Ok(self.session.run(&view.render(picture), view.grid)?)
+    }
+}

@@ -1,0 +1,82 @@
+//! The second stage: from a figure's box to its pose.
+//!
+//! For each joint the network draws a heat map of where it is, and says whether it is in the
+//! picture and whether it is hidden. It can also correct the box that it was shown.
+
+mod head;
+mod look;
+pub mod outline;
+
+use gestus_pose::{Figure, Pose, Rect};
+pub(crate) use head::head;
+pub use look::{Look, heat_maps, patch_shares};
+pub use outline::Outline;
+
+use crate::{
+    Error, Models, Picture,
+    model::Loaded,
+    network::Stage,
+    view::{Grid, PATCH, View},
+};
+
+/// How many times finer than the patches the heat maps are.
+pub const FINENESS: usize = 4;
+
+/// The side of a heat map's cell, in pixels of the view.
+pub const CELL: f32 = PATCH as f32 / FINENESS as f32;
+
+/// The view is this much larger than the box.
+const MARGIN: f32 = 1.2;
+
+/// A box more oblong than this gets no more oblong grid.
+const MAX_ASPECT: f32 = 2.4;
+
+/// The view of a figure's box, on a grid of the box's shape: a lying figure gets as many patches
+/// as a standing one, and neither spends them on background.
+pub fn view(bbox: &Rect, patches: usize, bounds: Rect) -> View {
+    let aspect = (bbox.width / bbox.height).clamp(1.0 / MAX_ASPECT, MAX_ASPECT);
+    View::framing(&bbox.scaled(MARGIN), Grid::fitting(aspect, patches), bounds)
+}
+
+/// Estimates the pose of the figure in a box.
+pub struct KeypointEstimator(pub(crate) Loaded);
+
+impl KeypointEstimator {
+    pub fn load(models: &Models) -> Result<Self, Error> {
+        models.load(Stage::Keypoints).map(Self)
+    }
+
+    /// No joint outside the picture is reported as present. A box without a part in the picture
+    /// gives a pose without joints.
+    pub fn estimate(&self, picture: &Picture, bbox: &Rect) -> Result<Pose, Error> {
+        let Some(bbox) = bbox.intersection(&picture.bounds()) else {
+            return Ok(Pose::default());
+        };
+        let first = self.look(picture, &bbox)?;
+        Ok(self.look_again(picture, &bbox, first)?.pose())
+    }
+
+    /// The figure in a given box, scored by the confidence of its pose.
+    pub fn figure_in(&self, picture: &Picture, bbox: Rect) -> Result<Figure, Error> {
+        let pose = self.estimate(picture, &bbox)?;
+        Ok(Figure { bbox, score: pose.confidence(), pose })
+    }
+
+    pub(crate) fn look(&self, picture: &Picture, bbox: &Rect) -> Result<Look, Error> {
+        let view = view(bbox, self.0.patches(self.0.effort.first_look), picture.bounds());
+        Ok(Look::read(&self.0.run(picture, &view)?, view))
+    }
+
+    /// The first look joined with one at the mirror image, which errs in other ways, if the preset
+    /// takes two.
+    pub(crate) fn look_again(
+        &self,
+        picture: &Picture,
+        bbox: &Rect,
+        first: Look,
+    ) -> Result<Look, Error> {
+        let Some(multiple) = self.0.effort.second_look else { return Ok(first) };
+        let view = view(bbox, self.0.patches(multiple), picture.bounds()).mirrored();
+        Ok(Look::read(&self.0.run(picture, &view)?, view).with(&first))
+    }
+}
