@@ -15,26 +15,36 @@ pub enum Device {
 }
 
 impl Device {
+    /// The graphics adapter's name, which also tells a software driver from a card.
+    pub fn adapter(self) -> Result<Option<String>, Error> {
+        match self {
+            Self::Cpu => Ok(None),
+            Self::Gpu => Ok(gpu()?.1),
+        }
+    }
+
     pub(crate) fn open(self) -> Result<burn::tensor::Device, Error> {
         match self {
             Self::Cpu => Ok(burn::tensor::Device::flex()),
-            Self::Gpu => gpu(),
+            Self::Gpu => Ok(gpu()?.0),
         }
     }
 }
 
 #[cfg(feature = "gpu")]
-fn gpu() -> Result<burn::tensor::Device, Error> {
+fn gpu() -> Result<(burn::tensor::Device, Option<String>), Error> {
     use burn::tensor::{Device, DeviceKind, DeviceType};
 
     if Device::enumerate(DeviceType::Wgpu).is_empty() {
         return Err(Error::NoGpu("no Vulkan, Metal or DirectX 12 driver answers; install one"));
     }
-    Ok(Device::wgpu(DeviceKind::DefaultDevice))
+    let device = Device::wgpu(DeviceKind::DefaultDevice);
+    let name = device.identity().map(|identity| identity.name);
+    Ok((device, name))
 }
 
 #[cfg(not(feature = "gpu"))]
-fn gpu() -> Result<burn::tensor::Device, Error> {
+fn gpu() -> Result<(burn::tensor::Device, Option<String>), Error> {
     Err(Error::NoGpu("this Gestus was built without its gpu feature; install it with that"))
 }
 

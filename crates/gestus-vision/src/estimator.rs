@@ -14,6 +14,10 @@ pub const DEFAULT_MIN_SCORE: f32 = 0.5;
 /// cost no look. At the default threshold, those are the boxes under 0.25.
 const MAX_GAIN: f32 = 8.0;
 
+/// The power of the product of both networks' confidences that makes a figure's score. It puts the
+/// default threshold where, on validation data, five of six large figures have a label.
+const CALIBRATION: f32 = 0.315;
+
 /// A figure with a lower score is not worth a second look.
 const SECOND_LOOK_SCORE: f32 = 0.35;
 
@@ -58,7 +62,7 @@ impl Estimator {
         let mut candidates = Vec::new();
         for Detection { bbox, score } in self.detector.detect(picture, least)? {
             let look = self.keypoints.look(picture, &bbox)?;
-            let found = Figure { bbox, score, pose: look.pose() };
+            let found = Figure { bbox, score, pose: look.sure_pose() };
             candidates.extend(
                 if outlines { outlined(found, &look) } else { Some(found) }.zip(Some(look)),
             );
@@ -66,24 +70,22 @@ impl Estimator {
         candidates.retain(|(figure, _)| figure.score >= self.min_score);
         candidates.sort_by(|(a, _), (b, _)| b.score.total_cmp(&a.score));
 
-        let mut figures: Vec<Figure> = Vec::new();
-        let is_new = |figure: &Figure, figures: &[Figure]| {
-            !figures.iter().any(|better| repeats(figure, better))
-        };
-        for (mut figure, look) in candidates {
-            if figure.score >= SECOND_LOOK_SCORE && is_new(&figure, &figures) {
-                let look =
-                    self.keypoints.look_again(picture, &with_room_for_limbs(&figure), look)?;
-                figure.pose = look.pose();
+        // Figures are compared by their sure joints, and get the others at the end.
+        let mut kept: Vec<(Figure, Look)> = Vec::new();
+        for (mut figure, mut look) in candidates {
+            let is_new = |figure: &Figure| !kept.iter().any(|(better, _)| repeats(figure, better));
+            if figure.score >= SECOND_LOOK_SCORE && is_new(&figure) {
+                look = self.keypoints.look_again(picture, &with_room_for_limbs(&figure), look)?;
+                figure.pose = look.sure_pose();
                 if let Some(outline) = look.outline {
                     figure.bbox = figure.bbox.midway_to(&outline.bbox);
                 }
             }
-            if is_new(&figure, &figures) {
-                figures.push(figure);
+            if is_new(&figure) {
+                kept.push((figure, look));
             }
         }
-        Ok(figures)
+        Ok(kept.into_iter().map(|(figure, look)| Figure { pose: look.pose(), ..figure }).collect())
     }
 }
 
@@ -91,7 +93,8 @@ impl Estimator {
 /// give. `None` if that network finds no box there.
 fn outlined(found: Figure, look: &Look) -> Option<Figure> {
     let Outline { bbox, figure, sharpness } = look.outline?;
-    let score = (found.score * figure.sqrt() * sharpness * found.pose.confidence()).cbrt();
+    let score =
+        (found.score * figure.sqrt() * sharpness * found.pose.confidence()).powf(CALIBRATION);
     Some(Figure { bbox, score: score.min(MAX_GAIN * found.score.powi(2)), ..found })
 }
 

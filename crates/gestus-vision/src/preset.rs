@@ -46,9 +46,11 @@ impl Preset {
     }
 
     pub(crate) fn weights(self, stage: Stage) -> &'static [u8] {
-        match stage {
-            Stage::Detector => gestus_weights::DETECTOR,
-            Stage::Keypoints => gestus_weights::KEYPOINTS,
+        match (self, stage) {
+            (Self::Fast, Stage::Detector) => gestus_weights_fast::DETECTOR,
+            (Self::Fast, Stage::Keypoints) => gestus_weights_fast::KEYPOINTS,
+            (_, Stage::Detector) => gestus_weights::DETECTOR,
+            (_, Stage::Keypoints) => gestus_weights::KEYPOINTS,
         }
     }
 }

@@ -49,6 +49,7 @@ pub use gestus_pose::{self as pose, Figure, Joint, Part, Pose};
 pub use gestus_train as train;
 pub use gestus_vision::{
     self as vision, DEFAULT_MIN_SCORE, Detector, Estimator, KeypointEstimator, Models, Picture,
+    Preset,
 };
 
 /// How [`index`] estimates.

@@ -137,6 +137,7 @@ fn each_variation_changes_the_picture() {
         "loose = 0.1",
         "rotation = 30",
         "half_body = 1",
+        "cut = 1",
         "colour = 0.3",
         "grey = 1",
     ] {
@@ -150,8 +151,8 @@ fn each_variation_changes_the_picture() {
 #[test]
 fn a_cut_figure_loses_its_ankles() {
     let (picture, joints) = figure();
-    for seed in 0..8 {
-        let cut = shoot::<Posing>(&picture, &joints, "half_body = 1", (seed, false)).2;
+    for (seed, augment) in (0..16).zip(["half_body = 1", "cut = 1"].into_iter().cycle()) {
+        let cut = shoot::<Posing>(&picture, &joints, augment, (seed, false)).2;
         assert_eq!(
             [Joint::Nose, Joint::LeftAnkle].map(|joint| cut.pose[joint].visibility),
             [Visibility::Visible, Visibility::Absent]

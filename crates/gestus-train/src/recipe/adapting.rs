@@ -66,7 +66,7 @@ impl Recipe {
                     coarse: 0.5,
                     loose: 0.065,
                     rotation: 25.0,
-                    half_body: 0.1,
+                    cut: 0.15,
                     ..Augment::default()
                 },
             ),

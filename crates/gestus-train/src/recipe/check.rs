@@ -26,8 +26,8 @@ impl Recipe {
             ),
             (share(schedule.decay), "decay must be between 0 and 1"),
             (
-                [augment.flip, augment.half_body, augment.grey].into_iter().all(share),
-                "flip, half_body and grey must be between 0 and 1",
+                [augment.flip, augment.half_body, augment.cut, augment.grey].into_iter().all(share),
+                "flip, half_body, cut and grey must be between 0 and 1",
             ),
             (
                 [augment.zoom, augment.shift, augment.coarse, augment.loose, augment.colour]

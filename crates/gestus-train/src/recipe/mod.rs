@@ -67,6 +67,8 @@ pub struct Augment {
     pub rotation: f32,
     /// The chance that a figure is cut to a bust or a half length.
     pub half_body: f64,
+    /// The chance that the picture ends across any other figure, whatever its pose.
+    pub cut: f64,
     /// Brightness, contrast and saturation change by up to this share.
     pub colour: f32,
     /// The chance of a grey picture.

@@ -57,6 +57,8 @@ pub struct Joints {
     /// The chance that the box holds a figure.
     pub figure: f32,
     pub pose: Pose,
+    /// Per joint, whether the view shows its place beyond the end of the picture.
+    pub beyond: [bool; Joint::COUNT],
     /// Per joint, whether it is known if it is in the picture.
     pub known: [bool; Joint::COUNT],
     pub tells_hidden: bool,
@@ -141,6 +143,7 @@ impl Task for Posing {
             exact_box: false,
             figure: 1.0,
             pose: Pose::default(),
+            beyond: [false; Joint::COUNT],
             known: [false; Joint::COUNT],
             tells_hidden: false,
             background: None,
@@ -176,6 +179,11 @@ impl Task for Posing {
                 deviation = 0.0;
             }
         }
+        if augment.cut > 0.0 && bbox == joints.bbox && !box_alone && random.random_bool(augment.cut)
+        {
+            bbox.height *= random.random_range(0.35..0.75);
+            (bounds.height, deviation) = (bbox.bottom() - bounds.y, 0.0);
+        }
         let angle = deviation * random.sample::<f32, _>(StandardNormal);
         let upright = turned_box(&bbox, &joints.pose, angle);
         let loosens = augment.loose > 0.0 && joints.exact_box && !turns;
@@ -201,13 +209,14 @@ impl Task for Posing {
             true => keypoint,
             false => Keypoint::default(),
         };
-        let pose = Pose(look.pose().0.map(sure));
+        let pose = Pose(look.sure_pose().0.map(sure));
         let sharp = look.outline.filter(|outline| outline.sharpness >= teacher.threshold);
         Joints {
             bbox: sharp.map_or(subject.bbox, |outline| outline.bbox),
             exact_box: sharp.is_some(),
             figure: look.outline.map_or(1.0, |outline| outline.figure),
             pose,
+            beyond: [false; Joint::COUNT],
             known: pose.0.map(|keypoint| keypoint.present().is_some()),
             tells_hidden: true,
             background: Some(teacher.background),
@@ -217,19 +226,22 @@ impl Task for Posing {
     fn labels_in(joints: &Joints, view: &View) -> Joints {
         let map = &view.from_picture;
         let source = |joint: Joint| if map.determinant() < 0.0 { joint.opposite() } else { joint };
+        let [uncut, pose] = [joints.pose, joints.pose.within(&view.bounds)]
+            .map(|pose| pose.transformed(map).within(&view.grid.frame()));
         Joints {
             bbox: map.apply_to_rect(&joints.bbox),
             exact_box: joints.exact_box
                 && map.is_upright()
                 && joints.bbox.bottom() <= view.bounds.bottom() + 1.0,
-            pose: joints.pose.within(&view.bounds).transformed(map).within(&view.grid.frame()),
+            pose,
+            beyond: Joint::ALL.map(|joint| uncut[joint].present() != pose[joint].present()),
             known: Joint::ALL.map(|joint| joints.known[source(joint) as usize]),
             ..*joints
         }
     }
 
     fn loss(outputs: Vec<Tensor<2>>, joints: &Joints, grid: Grid) -> Loss {
-        let position = position_loss(outputs[0].clone(), &joints.pose, grid);
+        let position = position_loss(outputs[0].clone(), joints, grid);
         let heat = keypoints::heat_maps(&matrix(outputs[0].clone()));
         let shares =
             constant(keypoints::patch_shares(&heat, grid).transposed(), &position.device());
@@ -243,11 +255,13 @@ impl Task for Posing {
     }
 }
 
-fn position_loss(logits: Tensor<2>, pose: &Pose, grid: Grid) -> Tensor<1> {
+/// A joint just beyond the picture is placed too, or its heat would be pressed inside.
+fn position_loss(logits: Tensor<2>, joints: &Joints, grid: Grid) -> Tensor<1> {
     let cells = grid.finer(FINENESS);
     let mut maps = Matrix::zeros([Joint::COUNT, cells.cells()]);
-    for (map, keypoint) in maps.rows_mut().zip(pose.0) {
-        if let Some(Point { x, y }) = keypoint.present() {
+    for ((map, keypoint), beyond) in maps.rows_mut().zip(joints.pose.0).zip(joints.beyond) {
+        if beyond || keypoint.present().is_some() {
+            let Point { x, y } = keypoint.point;
             let distance = |cell: Point| ((cell.x - x).powi(2) + (cell.y - y).powi(2)).sqrt();
             map.copy_from_slice(&gaussian(cells.centres(CELL).map(distance), SIGMA));
         }

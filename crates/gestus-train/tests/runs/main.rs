@@ -1,5 +1,6 @@
 //! Whole runs on a few drawn pictures.
 
+mod formats;
 mod gpu;
 mod teachers;
 

@@ -9,7 +9,7 @@ use gestus_vision::{KeypointEstimator, Models, network::Stage};
 use super::{draw, go_on, run, write_data};
 
 /// A run whose second set is the folder of pictures, with whatever else lies in it.
-pub fn semi_supervised(stage: Stage, data: &Path, out: &str, steps: usize) -> Run {
+fn semi_supervised(stage: Stage, data: &Path, out: &str, steps: usize) -> Run {
     let mut run = run(stage, data, out, steps);
     let Recipe { data: sets, teacher, .. } = &mut run.recipe;
     (sets[1].labels, teacher.batch, teacher.threshold) = (None, Some(2), 0.4);

@@ -12,8 +12,16 @@ use crate::{
 /// A joint lies at the centre of the heat within this many cells of the peak.
 const PEAK_RADIUS: usize = 3;
 
-/// A joint is reported from this probability of being in the picture.
-const MIN_PRESENCE: f32 = 0.5;
+/// The network is sure of a joint from this probability that it is present.
+const SURE: f32 = 0.5;
+
+/// A joint is reported from this probability if all its heat lies in the picture. Most of the
+/// unsure ones are then behind something.
+const FAINT: f32 = 0.085;
+
+/// The probability counts times this power of the share of the heat in the picture, so that a joint
+/// with a quarter of it beyond the edge is never reported.
+const EDGE_POWER: i32 = 8;
 
 /// The heat maps as probabilities, a row per joint.
 pub fn heat_maps(logits: &Matrix) -> Matrix {
@@ -113,16 +121,32 @@ impl Look {
         self
     }
 
-    /// In pixels of the picture. No joint outside the picture is present.
+    /// The pose to report, in pixels of the picture. No joint outside the picture is present.
     pub fn pose(&self) -> Pose {
+        let picture = self.view.from_picture.apply_to_rect(&self.view.bounds);
+        let cells = self.view.grid.finer(FINENESS);
+        self.pose_where(|map, present| {
+            let inside = cells.centres(CELL).zip(map).filter(|(cell, _)| picture.contains(*cell));
+            let share = inside.map(|(_, heat)| heat).sum::<f32>() / map.iter().sum::<f32>();
+            present * share.powi(EDGE_POWER) >= FAINT
+        })
+    }
+
+    /// Only the joints that the network is sure of: the pose to judge a figure by.
+    pub fn sure_pose(&self) -> Pose {
+        self.pose_where(|_, present| present >= SURE)
+    }
+
+    /// `counts` takes a joint's heat map and the chance that it is present.
+    fn pose_where(&self, counts: impl Fn(&[f32], f32) -> bool) -> Pose {
         let in_view = Pose(std::array::from_fn(|joint| {
-            let [present, hidden] = self.states[joint];
-            let visibility = match (present >= MIN_PRESENCE, hidden > 0.5) {
+            let (map, [present, hidden]) = (self.maps.row(joint), self.states[joint]);
+            let visibility = match (counts(map, present), present < SURE || hidden > 0.5) {
                 (false, _) => Visibility::Absent,
                 (true, true) => Visibility::Hidden,
                 (true, false) => Visibility::Visible,
             };
-            let (point, mass) = peak(self.maps.row(joint), self.view.grid.finer(FINENESS));
+            let (point, mass) = peak(map, self.view.grid.finer(FINENESS));
             Keypoint { point, visibility, confidence: present * mass.min(1.0) }
         }));
         in_view.transformed(&self.view.from_picture.inverse()).within(&self.view.bounds)
@@ -154,7 +178,7 @@ mod tests {
     #[test]
     fn a_joint_lies_between_cells_and_takes_the_state_of_its_patch() {
         let place = Point::new(20.3, 63.9);
-        let mut outputs = outputs(|_| place, -1.0);
+        let mut outputs = outputs(|_| place, -3.0);
         let patch = outputs[1].rows_mut().nth(4 * GRID.columns + 1).unwrap();
         [0, 1, Joint::COUNT + 1].into_iter().for_each(|column| patch[column] = 9.0);
 
@@ -165,6 +189,19 @@ mod tests {
             [0, 1, 2].map(|joint| pose.0[joint].visibility),
             [Visibility::Visible, Visibility::Hidden, Visibility::Absent]
         );
+    }
+
+    #[test]
+    fn a_faint_joint_is_hidden_and_a_sure_one_at_the_end_of_the_picture_is_absent() {
+        let cut = View { bounds: Rect { height: 60.0, ..GRID.frame() }, ..view(GRID.frame()) };
+        let visibility = |y, state| {
+            let look = Look::read(&outputs(|_| Point::new(28.0, y), state), cut);
+            [look.pose(), look.sure_pose()]
+                .map(|pose| pose[Joint::Nose].visibility != Visibility::Absent)
+        };
+        assert_eq!(visibility(30.0, -1.0), [true, false]);
+        assert_eq!(visibility(59.0, 9.0), [false, true]);
+        assert_eq!(visibility(54.0, 9.0), [true, true]);
     }
 
     #[test]

@@ -49,17 +49,16 @@ impl KeypointEstimator {
     /// No joint outside the picture is reported as present. A box without a part in the picture
     /// gives a pose without joints.
     pub fn estimate(&self, picture: &Picture, bbox: &Rect) -> Result<Pose, Error> {
-        let Some(bbox) = bbox.intersection(&picture.bounds()) else {
-            return Ok(Pose::default());
-        };
-        let first = self.look(picture, &bbox)?;
-        Ok(self.look_again(picture, &bbox, first)?.pose())
+        Ok(self.figure_in(picture, *bbox)?.pose)
     }
 
-    /// The figure in a given box, scored by the confidence of its pose.
+    /// The figure in a given box, scored by the confidence of its sure joints.
     pub fn figure_in(&self, picture: &Picture, bbox: Rect) -> Result<Figure, Error> {
-        let pose = self.estimate(picture, &bbox)?;
-        Ok(Figure { bbox, score: pose.confidence(), pose })
+        let Some(seen) = bbox.intersection(&picture.bounds()) else {
+            return Ok(Figure { bbox, score: 0.0, pose: Pose::default() });
+        };
+        let look = self.look_again(picture, &seen, self.look(picture, &seen)?)?;
+        Ok(Figure { bbox, score: look.sure_pose().confidence(), pose: look.pose() })
     }
 
     pub(crate) fn look(&self, picture: &Picture, bbox: &Rect) -> Result<Look, Error> {

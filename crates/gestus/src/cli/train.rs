@@ -67,6 +67,9 @@ impl Train {
 
 /// Carries out a run, and returns the file of its weights.
 pub(super) fn with_progress(run: &Run, means: &Means) -> Result<PathBuf> {
+    if let Some(adapter) = means.device.adapter()? {
+        eprintln!("Training on {adapter}");
+    }
     let progress = Progress::new("Training", "steps");
     let mut recent = VecDeque::new();
     Ok(run.train_with(means, |step| {

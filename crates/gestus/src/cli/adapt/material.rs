@@ -106,6 +106,10 @@ fn located<'a>(given: &Dataset, images: &'a [StoredImage]) -> Result<Vec<Labelle
         if let Err(problem) = listed.check_size(image.width, image.height) {
             bail!("{} {problem}", name.display());
         }
+        let jointed = figures.iter().filter(|figure| !figure.keypoints.is_empty());
+        if let Some(cause) = jointed.filter_map(|figure| figure.pose().err()).next() {
+            bail!("{} has broken keypoints: {cause}", name.display());
+        }
         Ok((image, figures.into_iter().cloned().collect()))
     };
     given.figures_by_image().into_iter().map(locate).collect()

@@ -62,6 +62,7 @@ fn say(line: String) -> Result<()> {
 
 impl Adapt {
     pub(super) fn run(self, common: &Common) -> Result<()> {
+        self.device.adapter()?;
         let (material, judge) = self.gather(common)?;
         let start = common.models();
         let replaces = STAGES.iter().any(|stage| self.out.join(stage.file_name()).exists());
