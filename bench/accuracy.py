@@ -18,7 +18,7 @@ from PIL import Image
 Json = dict[str, Any]
 
 # The default of `gestus add --min-score`.
-THRESHOLD = 0.5
+THRESHOLD = 0.55
 
 # A style with fewer labelled figures gets no score of its own.
 STYLE_FIGURES = 30
@@ -29,25 +29,38 @@ class Gestus:
     command: list[str]
     work: Path
 
-    def run(self, *arguments: str | Path) -> Any:
-        return json.loads(subprocess.check_output([*self.command, *arguments]))
+    def run(self, *arguments: str | Path) -> bytes:
+        return subprocess.check_output([*self.command, *arguments])
 
-    def write(self, name: str, content: Any) -> Path:
+    def write(self, name: str, content: Json | list[Json]) -> Path:
         (self.work / name).write_text(json.dumps(content))
         return self.work / name
 
     def estimate(self, labels: Json, images: Path, *options: str) -> list[Json]:
         coco = self.write("labels.json", labels)
-        return self.run("estimate", "--coco", coco, "--images", images, *options)
+        return json.loads(self.run("estimate", "--coco", coco, "--images", images, *options))
 
     def score(self, measure: str, labels: Json, results: list[Json]) -> str:
-        coco, found = self.write("labels.json", labels), self.write("results.json", results)
-        scores = self.run("eval", measure, "--coco", coco, "--results", found, "--json")
+        """Scores the results that are on the labels' pictures."""
+        ids = {image["id"] for image in labels["images"]}
+        found = self.write("results.json", [each for each in results if each["image_id"] in ids])
+        coco = self.write("labels.json", labels)
+        scores = json.loads(self.run("eval", measure, "--coco", coco, "--results", found, "--json"))
         return f"AP {scores['AP']:.3f}, AP50 {scores['AP50']:.3f}"
 
 
 def read(path: Path) -> Json:
     return json.loads(path.read_text())
+
+
+def part(labels: Json, images: list[Json]) -> Json:
+    ids = {image["id"] for image in images}
+    annotations = [label for label in labels["annotations"] if label["image_id"] in ids]
+    return {**labels, "images": images, "annotations": annotations}
+
+
+def quarter(labels: Json) -> Json:
+    return part(labels, labels["images"][::4])
 
 
 def overlap(a: list[float], b: list[float]) -> float:
@@ -72,14 +85,11 @@ def matched(labels: Json, results: list[Json]) -> list[Json]:
     return hits
 
 
-def share(part: int, whole: int) -> str:
-    return f"{part / whole:.1%} ({part} of {whole})"
+def share(some: int, whole: int) -> str:
+    return f"{some / whole:.1%} ({some} of {whole})"
 
 
-def people_art(gestus: Gestus, labels: Json, images: Path) -> None:
-    results = gestus.estimate(labels, images, "--min-score", "0.1")
-    print("People-Art, boxes:", gestus.score("boxes", labels, results))
-
+def people_art(gestus: Gestus, labels: Json, results: list[Json]) -> None:
     length = {image["id"]: max(image["width"], image["height"]) for image in labels["images"]}
 
     def large(results: list[Json]) -> int:
@@ -88,15 +98,13 @@ def people_art(gestus: Gestus, labels: Json, images: Path) -> None:
     sure = [result for result in results if result["score"] >= THRESHOLD]
     print("Large detections that are labelled:", share(large(matched(labels, sure)), large(sure)))
 
-    styles = defaultdict(set)
+    styles = defaultdict(list)
     for image in labels["images"]:
-        styles[Path(image["file_name"]).parent.name].add(image["id"])
-    for style, ids in sorted(styles.items()):
-        figures = [label for label in labels["annotations"] if label["image_id"] in ids]
-        if len(figures) >= STYLE_FIGURES:
-            found = [result for result in results if result["image_id"] in ids]
-            score = gestus.score("boxes", {**labels, "annotations": figures}, found)
-            print(f"  {style}, {len(figures)} figures: {score}")
+        styles[Path(image["file_name"]).parent.name].append(image)
+    for style, images in sorted(styles.items()):
+        of_style = part(labels, images)
+        if (figures := len(of_style["annotations"])) >= STYLE_FIGURES:
+            print(f"  {style}, {figures} figures:", gestus.score("boxes", of_style, results))
 
 
 def postures(gestus: Gestus, labels: Json, images: Path) -> None:
@@ -136,20 +144,28 @@ def main() -> None:
     parser.add_argument("art", type=Path)
     parser.add_argument("--gestus", default="target/release/gestus")
     parser.add_argument("--preset", default="default")
-    parser.add_argument("--brief", action="store_true", help="measure only the three APs")
+    parser.add_argument("--brief", action="store_true", help="only the table of the presets")
     arguments = parser.parse_args()
     data, art = arguments.data, arguments.art
     coco = read(data / "labels/coco-keypoints-test.json")
+    boxes = read(data / "labels/people-art-boxes-test.json")
     with tempfile.TemporaryDirectory() as work:
         gestus = Gestus([arguments.gestus, "--preset", arguments.preset], Path(work))
-        for name, labels, images in [
-            ("Artworks", read(art / "keypoints.json"), art / "images"),
-            ("COCO", coco, data / "coco"),
+        artworks = read(art / "keypoints.json")
+        results = gestus.estimate(artworks, art / "images", "--given-boxes")
+        print("Artworks:", gestus.score("keypoints", artworks, results))
+        for name, measure, labels, images, option in [
+            ("COCO", "keypoints", coco, data / "coco", "--given-boxes"),
+            ("People-Art", "boxes", boxes, data / "people-art", "--min-score=0.1"),
         ]:
-            results = gestus.estimate(labels, images, "--given-boxes")
-            print(f"{name}, keypoints:", gestus.score("keypoints", labels, results))
-        people_art(gestus, read(data / "labels/people-art-boxes-test.json"), data / "people-art")
+            results = gestus.estimate(
+                quarter(labels) if arguments.brief else labels, images, option
+            )
+            print(f"{name}, every fourth picture:", gestus.score(measure, quarter(labels), results))
+            if not arguments.brief:
+                print(f"{name}:", gestus.score(measure, labels, results))
         if not arguments.brief:
+            people_art(gestus, boxes, results)
             postures(gestus, read(art / "postures.json"), art / "images")
             half_lengths(gestus, coco, data / "coco")
 

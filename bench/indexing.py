@@ -17,15 +17,18 @@ from pathlib import Path
 import peers
 
 
-def time_gestus(binary: Path, pictures: list[Path]) -> tuple[float, dict[Path, list[peers.Box]]]:
+def time_gestus(
+    binary: Path, preset: str, pictures: list[Path]
+) -> tuple[float, dict[Path, list[peers.Box]]]:
     """The seconds to index the pictures, and each picture's boxes."""
+    gestus = [str(binary), f"--preset={preset}"]
     with tempfile.TemporaryDirectory() as folder:
         # The first run builds the int8 networks, which later runs read from the cache.
         subprocess.run(
-            [binary, "estimate", "--images", pictures[0]], check=True, capture_output=True
+            [*gestus, "estimate", "--images", pictures[0]], check=True, capture_output=True
         )
         start = time.perf_counter()
-        subprocess.run([binary, "add", "-c", folder, *pictures], check=True, stdout=sys.stderr)
+        subprocess.run([*gestus, "add", "-c", folder, *pictures], check=True, stdout=sys.stderr)
         seconds = time.perf_counter() - start
         export = json.loads(subprocess.check_output([binary, "export", "-c", folder]))
     if len(export["images"]) != len(pictures):
@@ -58,11 +61,14 @@ def main() -> None:
     arguments.onnx.mkdir(parents=True, exist_ok=True)
     peers.export(arguments.onnx)
 
-    own, boxes = time_gestus(arguments.gestus.resolve(), pictures)
+    own, boxes = time_gestus(arguments.gestus.resolve(), "default", pictures)
     figures = sum(map(len, boxes.values()))
     print(f"{len(pictures)} paintings, {figures} figures, {os.cpu_count()} cores\n")
     print("| Pipeline | ms a painting | Gestus is faster by |\n|---|---|---|")
     print(f"| Gestus | {1000 * own / len(pictures):.0f} | |", flush=True)
+    for preset in ["fast", "accurate"]:
+        seconds, _ = time_gestus(arguments.gestus.resolve(), preset, pictures)
+        print(f"| Gestus, {preset} | {1000 * seconds / len(pictures):.0f} | |", flush=True)
     makers: dict[str, Callable[[], peers.Peer]] = {
         "OpenVINO": lambda: peers.exported(peers.in_openvino, arguments.onnx),
         "ONNX Runtime": lambda: peers.exported(peers.in_onnx_runtime, arguments.onnx),

@@ -26,7 +26,7 @@ fn adapted_models_serve_and_are_not_replaced_unchecked() {
     let mut export = workshop.json("export");
     export["annotations"][0]["keypoints"][0] = json!(50);
     fs::write(workshop.path("corrected.json"), export.to_string()).unwrap();
-    fs::remove_file(workshop.path("pictures/rest.jpg")).unwrap();
+    fs::remove_file(workshop.path("pictures/noon.jpg")).unwrap();
 
     let output = workshop.run(&format!("{ADAPT} --corrections corrected.json"));
     let [said, logged] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
