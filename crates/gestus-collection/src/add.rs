@@ -16,6 +16,9 @@ use crate::{
     sources::{self, Found},
 };
 
+/// The indexes and maps are brought up to date after so many images.
+const TIDY_EVERY: usize = 100;
+
 /// Whatever finds the figures of a picture: an [`Estimator`], or a program's own way.
 pub trait Finder: Sync {
     /// Equal for two finders only if they give the same figures.
@@ -125,11 +128,14 @@ impl Collection {
         finder: &impl Finder,
         mut on_progress: impl FnMut(Progress),
     ) -> Result<Added, Error> {
-        let (mut added, mut done) = (plan.summary, 0);
+        let (mut added, mut done) = (plan.summary, 0_usize);
         let read = |path: &PathBuf| self.read(path, finder, plan.redo);
         workers::for_each(&plan.pending, read, |path, reading| {
             let outcome = match reading? {
-                Ok(reading) => self.write(|catalogue| store(catalogue, path, &reading))?,
+                Ok(reading) => self.write(|catalogue| {
+                    let outcome = store(catalogue, path, &reading)?;
+                    self.describe_new(catalogue).map(|()| outcome)
+                })?,
                 Err(cause) => {
                     self.write(|catalogue| record_failure(catalogue, path, &cause.to_string()))?;
                     Outcome::Failed(cause.to_string())
@@ -146,9 +152,9 @@ impl Collection {
             }
             done += 1;
             on_progress(Progress { done, total: plan.pending.len(), path, outcome: &outcome });
-            Ok::<(), Error>(())
+            if done.is_multiple_of(TIDY_EVERY) { self.tidy(&mut |_| {}) } else { Ok(()) }
         })?;
-        Ok(added)
+        self.tidy(&mut |_| {}).map(|()| added)
     }
 
     /// The inner error is this picture's alone; the outer one ends the run.
@@ -211,7 +217,7 @@ fn is_same_image(twin: &StoredImage, path: &Path) -> bool {
 }
 
 /// An image that was only touched or moved keeps its ids; any other gets new figures.
-fn store(catalogue: &Connection, path: &Path, reading: &Reading) -> rusqlite::Result<Outcome> {
+fn store(catalogue: &Connection, path: &Path, reading: &Reading) -> Result<Outcome, Error> {
     let Reading { stamp, checksum, size: (width, height), models, figures } = reading;
     forget_failure(catalogue, path)?;
     for twin in twins(catalogue, path, checksum)? {
@@ -250,11 +256,8 @@ fn store(catalogue: &Connection, path: &Path, reading: &Reading) -> rusqlite::Re
     Ok(Outcome::Added { figures: figures.len() })
 }
 
-fn record_failure(catalogue: &Connection, path: &Path, reason: &str) -> rusqlite::Result<()> {
-    catalogue
-        .execute(
-            "INSERT OR REPLACE INTO failures (path, reason) VALUES (?, ?)",
-            (path_bytes(path), reason),
-        )
-        .map(drop)
+fn record_failure(catalogue: &Connection, path: &Path, reason: &str) -> Result<(), Error> {
+    let insert = "INSERT OR REPLACE INTO failures (path, reason) VALUES (?, ?)";
+    catalogue.execute(insert, (path_bytes(path), reason))?;
+    Ok(())
 }

@@ -3,14 +3,17 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior};
 
 use crate::{
-    Error, Failure, FigureId, ImageId, Status, StoredFigure, StoredImage,
+    Error, Failure, FigureId, ImageId, Status, StoredFigure, StoredImage, Upkeep,
+    describe::Describer,
+    filter::Selections,
+    indexes::Searchable,
     records::{path_bytes, path_from_bytes},
     sources,
 };
@@ -21,7 +24,7 @@ const FILE_NAME: &str = "catalogue.sqlite";
 const APPLICATION_ID: i32 = 0x4765_7374;
 
 /// Each entry leads from the format of its index to the next. A released entry never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 
 /// The format that this version writes.
 pub const FORMAT_VERSION: usize = MIGRATIONS.len();
@@ -30,6 +33,28 @@ pub const FORMAT_VERSION: usize = MIGRATIONS.len();
 pub struct Collection {
     folder: PathBuf,
     connection: Mutex<Connection>,
+    // What is kept between calls. Each is only locked while the connection is.
+    pub(crate) describer: Mutex<Option<Arc<Describer>>>,
+    pub(crate) searchable: [Mutex<Searchable>; 3],
+    pub(crate) selections: Mutex<Selections>,
+}
+
+pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn select<T>(
+    catalogue: &Connection,
+    sql: &str,
+    parameters: impl Params,
+    read: impl Fn(&Row) -> rusqlite::Result<T>,
+) -> Result<Vec<T>, Error> {
+    Ok(catalogue.prepare_cached(sql)?.query_map(parameters, read)?.collect::<Result<_, _>>()?)
+}
+
+pub(crate) fn figure(catalogue: &Connection, id: FigureId) -> Result<StoredFigure, Error> {
+    let sql = format!("{} WHERE id = ?", StoredFigure::SELECT);
+    select(catalogue, &sql, [id], StoredFigure::from_row)?.pop().ok_or(Error::NoFigure(id))
 }
 
 /// The catalogue's format, which is 0 for an empty file.
@@ -68,6 +93,15 @@ fn migrate(connection: &mut Connection, path: &Path) -> Result<(), Error> {
 impl Collection {
     /// Opens the collection in `folder`, making it if there is none.
     pub fn create(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::create_with(folder, |_| {})
+    }
+
+    /// Like [`Self::create`], with word of the upkeep that a collection needs once after an
+    /// upgrade of Gestus.
+    pub fn create_with(
+        folder: impl AsRef<Path>,
+        mut on_upkeep: impl FnMut(Upkeep),
+    ) -> Result<Self, Error> {
         let folder = folder.as_ref();
         fs::create_dir_all(folder)
             .map_err(gestus_vision::Error::file("make the collection's folder", folder))?;
@@ -79,15 +113,33 @@ impl Collection {
         if format_of(&connection, &path)? < FORMAT_VERSION {
             migrate(&mut connection, &path)?;
         }
-        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")?;
-        Ok(Self { folder: folder.into(), connection: Mutex::new(connection) })
+        connection.execute_batch(
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000",
+        )?;
+        connection.set_prepared_statement_cache_capacity(64);
+        let collection = Self {
+            folder: folder.into(),
+            connection: Mutex::new(connection),
+            describer: Mutex::default(),
+            searchable: Default::default(),
+            selections: Mutex::default(),
+        };
+        collection.catch_up(&mut on_upkeep).map(|()| collection)
     }
 
     /// Opens the collection in `folder`, which must exist.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(folder, |_| {})
+    }
+
+    /// Like [`Self::create_with`], for a collection that must exist.
+    pub fn open_with(
+        folder: impl AsRef<Path>,
+        on_upkeep: impl FnMut(Upkeep),
+    ) -> Result<Self, Error> {
         let folder = folder.as_ref();
         if folder.join(FILE_NAME).is_file() {
-            Self::create(folder)
+            Self::create_with(folder, on_upkeep)
         } else {
             Err(Error::Missing(folder.into()))
         }
@@ -98,13 +150,23 @@ impl Collection {
     }
 
     pub(crate) fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.connection)
+    }
+
+    /// Has `read` see the catalogue as it is at one moment.
+    pub(crate) fn snapshot<T>(
+        &self,
+        read: impl FnOnce(&Connection) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut connection = self.connection();
+        let transaction = connection.transaction()?;
+        read(&transaction)
     }
 
     /// Runs `change` in one transaction.
     pub(crate) fn write<T>(
         &self,
-        change: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+        change: impl FnOnce(&Connection) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let mut connection = self.connection();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -113,21 +175,13 @@ impl Collection {
         Ok(result)
     }
 
-    fn select<T>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl Fn(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>, Error> {
-        Ok(self
-            .connection()
-            .prepare_cached(sql)?
-            .query_map(parameters, read)?
-            .collect::<Result<_, _>>()?)
-    }
-
     fn images_where(&self, rest: &str, parameters: impl Params) -> Result<Vec<StoredImage>, Error> {
-        self.select(&format!("{} {rest}", StoredImage::SELECT), parameters, StoredImage::from_row)
+        select(
+            &self.connection(),
+            &format!("{} {rest}", StoredImage::SELECT),
+            parameters,
+            StoredImage::from_row,
+        )
     }
 
     fn figures_where(
@@ -135,7 +189,12 @@ impl Collection {
         rest: &str,
         parameters: impl Params,
     ) -> Result<Vec<StoredFigure>, Error> {
-        self.select(&format!("{} {rest}", StoredFigure::SELECT), parameters, StoredFigure::from_row)
+        select(
+            &self.connection(),
+            &format!("{} {rest}", StoredFigure::SELECT),
+            parameters,
+            StoredFigure::from_row,
+        )
     }
 
     pub fn status(&self) -> Result<Status, Error> {
@@ -144,7 +203,12 @@ impl Collection {
             self.connection().query_row(counts, [], |row| <(u32, u32)>::try_from(row))?;
         let failure =
             |row: &Row| Ok(Failure { source: path_from_bytes(row.get(0)?), reason: row.get(1)? });
-        let failed = self.select("SELECT path, reason FROM failures ORDER BY path", [], failure)?;
+        let failed = select(
+            &self.connection(),
+            "SELECT path, reason FROM failures ORDER BY path",
+            [],
+            failure,
+        )?;
         Ok(Status { images: images as usize, figures: figures as usize, failed })
     }
 
@@ -162,7 +226,7 @@ impl Collection {
     }
 
     pub fn figure(&self, id: FigureId) -> Result<StoredFigure, Error> {
-        self.figures_where("WHERE id = ?", [id])?.pop().ok_or(Error::NoFigure(id))
+        figure(&self.connection(), id)
     }
 
     /// An image's figures, the most certain first.
@@ -201,13 +265,12 @@ impl Collection {
             failures.try_for_each(|failure| forget_failure(catalogue, &failure.source))
         })?;
         images.iter().for_each(|image| self.forget_previews(image.id));
+        self.tidy(&mut |_| {})?;
         Ok(images.len())
     }
 }
 
-pub(crate) fn forget_failure(catalogue: &Connection, path: &Path) -> rusqlite::Result<()> {
-    catalogue
-        .prepare_cached("DELETE FROM failures WHERE path = ?")?
-        .execute([path_bytes(path)])
-        .map(drop)
+pub(crate) fn forget_failure(catalogue: &Connection, path: &Path) -> Result<(), Error> {
+    catalogue.prepare_cached("DELETE FROM failures WHERE path = ?")?.execute([path_bytes(path)])?;
+    Ok(())
 }

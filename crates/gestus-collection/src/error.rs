@@ -1,8 +1,9 @@
 use std::{io, path::PathBuf};
 
-use gestus_pose::TooFewJoints;
+use gestus_embedding::QueryError;
+use gestus_pose::{Part, TooFewJoints};
 
-use crate::{FORMAT_VERSION, FigureId, ImageId};
+use crate::{FORMAT_VERSION, FigureId, ImageId, MAX_EXAMPLES};
 
 /// Why a collection cannot do what was asked.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +32,23 @@ pub enum Error {
     Original { path: PathBuf, reason: String },
     #[error(transparent)]
     Query(#[from] TooFewJoints),
+    /// A query that fails for another reason than too few joints.
+    #[error(transparent)]
+    Unsearchable(QueryError),
+    #[error("a search takes at most {MAX_EXAMPLES} examples")]
+    TooManyExamples,
+    #[error("no posture is called {0:?}, or is below that notation; `gestus postures` lists them")]
+    NoPosture(String),
+    #[error("the posture {name:?} cannot be changed: {problem}")]
+    OwnPosture { name: String, problem: String },
+    #[error("the collection has no image at or below {0}")]
+    NothingWithin(PathBuf),
+    #[error("no figure of the collection shows enough of the {0} body for a map")]
+    NothingToMap(Part),
+    #[error("another Gestus has meanwhile embedded the collection anew; start this one again")]
+    OtherVersion,
+    #[error("there is no memory for the index: {0}")]
+    Memory(io::Error),
     #[error(transparent)]
     Vision(#[from] gestus_vision::Error),
 }
@@ -38,5 +56,15 @@ pub enum Error {
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
         Self::Catalogue(cause)
+    }
+}
+
+impl From<QueryError> for Error {
+    fn from(cause: QueryError) -> Self {
+        match cause {
+            QueryError::TooFewJoints(cause) => Self::Query(cause),
+            QueryError::Network(cause) => Self::Vision(cause),
+            other => Self::Unsearchable(other),
+        }
     }
 }

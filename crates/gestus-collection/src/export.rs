@@ -1,11 +1,35 @@
-//! A collection as a COCO data set.
+//! A collection as a COCO data set, and its embeddings as a table.
 
 use std::io::{self, Write};
 
-use gestus_pose::coco::{self, Annotation, Dataset};
+use gestus_embedding::{SAMPLES, network::DIMENSIONS};
+use gestus_pose::{
+    Part,
+    coco::{self, Annotation, Dataset},
+};
 use serde::Serialize;
 
-use crate::{Collection, StoredFigure, StoredImage, sources};
+use crate::{
+    Collection, Error, FigureId, StoredFigure, StoredImage, own::is_notation, postures,
+    records::EmbeddingColumn, sources,
+};
+
+/// How an embedding is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EmbeddingForm {
+    /// 16 means and 16 deviations.
+    Gaussian,
+    /// 20 samples of 16 numbers, to compare by cosine distance.
+    Samples,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    #[serde(flatten)]
+    annotation: Annotation,
+    /// The user's own.
+    postures: Vec<String>,
+}
 
 impl Collection {
     /// Writes all images and figures as they are at one moment, a figure at a time.
@@ -45,22 +69,82 @@ impl Collection {
         )?;
         write!(out, ",\"annotations\":")?;
         let annotation = |stored: StoredFigure| {
-            Annotation::of_figure(stored.id.0 as u64, stored.image.0 as u64, &stored.figure)
+            let labels = postures::labels(&snapshot, stored.id)?.into_iter();
+            let (notations, postures) =
+                labels.map(|label| label.posture).partition(|name| is_notation(name));
+            let annotation =
+                Annotation::of_figure(stored.id.0 as u64, stored.image.0 as u64, &stored.figure);
+            Ok(Entry {
+                annotation: Annotation { iconclass: Some(notations), ..annotation },
+                postures,
+            })
         };
         let mut figures = prepare(StoredFigure::SELECT)?;
         write_list(
             out,
             figures
-                .query_map([], |row| StoredFigure::from_row(row).map(annotation))
+                .query_and_then([], |row| annotation(StoredFigure::from_row(row)?))
                 .map_err(io::Error::other)?,
         )?;
         writeln!(out, "}}")
+    }
+
+    /// Writes CSV with a row for each figure and each of these parts that it shows.
+    pub fn export_embeddings(
+        &self,
+        form: EmbeddingForm,
+        parts: &[Part],
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let groups = match form {
+            EmbeddingForm::Gaussian => vec!["mean".into(), "deviation".into()],
+            EmbeddingForm::Samples => {
+                (1..=SAMPLES).map(|sample| format!("sample_{sample}")).collect::<Vec<String>>()
+            }
+        };
+        let columns = groups
+            .iter()
+            .flat_map(|group| (1..=DIMENSIONS).map(move |at| format!(",{group}_{at}")));
+        writeln!(out, "figure,part{}", columns.collect::<String>())?;
+        let connection = self.connection();
+        let all = connection
+            .prepare("SELECT figure, whole, upper, lower FROM embeddings ORDER BY figure");
+        let mut line = Vec::new();
+        for row in all
+            .map_err(io::Error::other)?
+            .query_map([], |row| row.try_into())
+            .map_err(io::Error::other)?
+        {
+            let (figure, whole, upper, lower): (FigureId, Option<EmbeddingColumn>, _, _) =
+                row.map_err(io::Error::other)?;
+            for (part, embedding) in Part::ALL.into_iter().zip([whole, upper, lower]) {
+                let Some(EmbeddingColumn(embedding)) = embedding.filter(|_| parts.contains(&part))
+                else {
+                    continue;
+                };
+                line.clear();
+                // JSON's list is the quickest way to the shortest decimals.
+                match form {
+                    EmbeddingForm::Gaussian => serde_json::to_writer(
+                        &mut line,
+                        [embedding.mean, embedding.deviation].as_flattened(),
+                    ),
+                    EmbeddingForm::Samples => {
+                        serde_json::to_writer(&mut line, embedding.samples().as_flattened())
+                    }
+                }?;
+                write!(out, "{figure},{part},")?;
+                out.write_all(&line[1..line.len() - 1])?;
+                writeln!(out)?;
+            }
+        }
+        Ok(())
     }
 }
 
 fn write_list(
     out: &mut dyn Write,
-    entries: impl Iterator<Item = rusqlite::Result<impl Serialize>>,
+    entries: impl Iterator<Item = Result<impl Serialize, Error>>,
 ) -> io::Result<()> {
     write!(out, "[")?;
     let mut line = Vec::new();

@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use gestus_pose::{Figure, Joint, Keypoint, Point, Pose, Rect, Visibility};
+use gestus_embedding::Embedding;
+use gestus_pose::{Figure, Joint, Keypoint, Part, Point, Pose, Rect, Visibility};
 use rusqlite::{
     Row, ToSql,
     types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
@@ -146,6 +147,22 @@ impl FromSql for PoseColumn {
                 confidence,
             }
         }))))
+    }
+}
+
+pub(crate) struct EmbeddingColumn(pub Embedding);
+
+impl FromSql for EmbeddingColumn {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        Ok(Self(Embedding::from_bytes(&FromSql::column_result(value)?)))
+    }
+}
+
+pub(crate) struct PartColumn(pub Part);
+
+impl FromSql for PartColumn {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        value.as_str()?.parse().map(Self).map_err(|_| FromSqlError::InvalidType)
     }
 }
 

@@ -1,10 +1,28 @@
-//! Search by pose: an exact scan of all figures' orientation descriptors.
+//! Search by pose: the index makes a shortlist, and the catalogue's own numbers rank it.
 
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashSet};
 
-use gestus_pose::{Descriptor, Likeness, Part, Pose, Query};
+use gestus_embedding::{Candidate, Comparison, Embedder, Method, Query};
+use gestus_pose::{Likeness, Part, Pose};
+use gestus_vision::workers;
+use rusqlite::{Connection, Row};
 
-use crate::{Collection, Error, FigureId, StoredFigure, records::PoseColumn};
+use crate::{
+    Collection, Error, FigureId, Filter, StoredFigure,
+    catalogue::{figure, select},
+    filter::Selection,
+    records::{EmbeddingColumn, PoseColumn},
+};
+
+/// The most examples of a search, of both kinds together.
+pub const MAX_EXAMPLES: usize = 200;
+
+/// The length of the shortlist where the index's distance is only a part of the search's.
+const WIDE: usize = 4000;
+
+/// So many poses are embedded anew at a time, and so many of them by one core.
+const BATCH: usize = 8192;
+const CHUNK: usize = 512;
 
 /// A figure that was found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,52 +31,257 @@ pub struct Hit {
     pub likeness: Likeness,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum Example {
+    /// It is left out of the results.
+    Figure(FigureId),
+    Pose(Box<Pose>),
+}
+
+impl From<FigureId> for Example {
+    fn from(figure: FigureId) -> Self {
+        Self::Figure(figure)
+    }
+}
+
+impl From<Pose> for Example {
+    fn from(pose: Pose) -> Self {
+        Self::Pose(pose.into())
+    }
+}
+
+/// A search with all its options.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Search {
+    pub like: Vec<Example>,
+    pub unlike: Vec<Example>,
+    pub comparison: Comparison,
+    pub filter: Filter,
+    /// Leaves out all figures of the example figures' images.
+    pub other_images: bool,
+    /// Compares every figure, and does without the index.
+    pub exact: bool,
+}
+
+impl Search {
+    pub fn like(example: impl Into<Example>, part: Part) -> Self {
+        Self { like: vec![example.into()], comparison: part.into(), ..Self::default() }
+    }
+}
+
+/// The best so many figures of those that it is offered.
+pub(crate) struct Ranking {
+    /// The worst is on top. The bits of a distance, which is never negative, sort as it does.
+    best: BinaryHeap<(u32, FigureId, bool)>,
+    count: usize,
+}
+
+impl Ranking {
+    pub fn new(count: usize) -> Self {
+        Self { best: BinaryHeap::new(), count }
+    }
+
+    pub fn offer(&mut self, figure: FigureId, Likeness { distance, mirrored }: Likeness) {
+        let entry = (distance.to_bits(), figure, mirrored);
+        if self.best.len() < self.count {
+            self.best.push(entry);
+        } else if let Some(mut worst) = self.best.peek_mut().filter(|worst| entry < **worst) {
+            *worst = entry;
+        }
+    }
+
+    pub fn hits(self, catalogue: &Connection) -> Result<Vec<Hit>, Error> {
+        let hit = |(bits, id, mirrored)| {
+            Ok(Hit {
+                found: figure(catalogue, id)?,
+                likeness: Likeness { distance: f32::from_bits(bits), mirrored },
+            })
+        };
+        self.best.into_sorted_vec().into_iter().map(hit).collect()
+    }
+}
+
+/// Compares the catalogue's rows with a query.
+struct Judge<'a> {
+    query: &'a Query,
+    embedder: &'a Embedder,
+    left_out: &'a HashSet<FigureId>,
+    ranking: Ranking,
+    /// Poses that wait to be embedded anew.
+    waiting: Vec<(FigureId, Pose)>,
+}
+
+impl Judge<'_> {
+    /// The statement whose rows [`Self::take`] reads.
+    fn select(&self) -> String {
+        let part = self.query.comparison.part;
+        match self.query.reads_directions() || self.query.embeds_anew() {
+            true => format!(
+                "SELECT serial, figure, {part}, pose FROM embeddings JOIN figures ON figure = id"
+            ),
+            false => format!("SELECT serial, figure, {part}, NULL FROM embeddings"),
+        }
+    }
+
+    fn offer(&mut self, figure: FigureId, candidate: &Candidate) {
+        if let Some(likeness) =
+            self.query.compare(candidate).filter(|_| !self.left_out.contains(&figure))
+        {
+            self.ranking.offer(figure, likeness);
+        }
+    }
+
+    fn take(&mut self, row: &Row) -> Result<(), Error> {
+        let (_, figure, embedding, pose): (i64, _, Option<EmbeddingColumn>, Option<PoseColumn>) =
+            row.try_into()?;
+        match pose.map(|column| column.0) {
+            Some(pose) if self.query.embeds_anew() => self.waiting.push((figure, pose)),
+            pose => self.offer(
+                figure,
+                &self.query.candidate(embedding.map(|column| column.0), pose.as_ref()),
+            ),
+        }
+        if self.waiting.len() == BATCH { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        let (figures, poses): (Vec<FigureId>, Vec<Pose>) = self.waiting.drain(..).unzip();
+        let chunks: Vec<&[Pose]> = poses.chunks(CHUNK).collect();
+        let candidates = workers::map(&chunks, |poses| self.query.candidates(self.embedder, poses));
+        let candidates: Vec<Vec<Candidate>> = candidates.into_iter().collect::<Result<_, _>>()?;
+        figures
+            .into_iter()
+            .zip(candidates.iter().flatten())
+            .for_each(|(figure, candidate)| self.offer(figure, candidate));
+        Ok(())
+    }
+
+    fn scan(&mut self, catalogue: &Connection, selection: Option<&Selection>) -> Result<(), Error> {
+        let mut all = catalogue.prepare_cached(&self.select())?;
+        let mut rows = all.query([])?;
+        while let Some(row) = rows.next()? {
+            let serial = row.get(0)?;
+            if selection.is_none_or(|selection| selection.serials.has(serial)) {
+                self.take(row)?;
+            }
+        }
+        self.flush()
+    }
+
+    /// Returns how many of them the catalogue still has.
+    fn look_up(
+        &mut self,
+        catalogue: &Connection,
+        serials: impl Iterator<Item = i64>,
+    ) -> Result<usize, Error> {
+        let (mut one, mut present) =
+            (catalogue.prepare_cached(&format!("{} WHERE serial = ?", self.select()))?, 0);
+        for serial in serials {
+            if let Some(row) = one.query([serial])?.next()? {
+                self.take(row)?;
+                present += 1;
+            }
+        }
+        self.flush().map(|()| present)
+    }
+}
+
 impl Collection {
     /// The `count` figures posed most like `pose` or its mirror image, best first. Figures that
     /// show too little of the part are left out.
     pub fn search(&self, pose: &Pose, part: Part, count: usize) -> Result<Vec<Hit>, Error> {
-        self.nearest(&Query::new(pose, part)?, count, None)
+        self.find(&Search::like(*pose, part), count)
     }
 
     /// Like [`Self::search`] with a figure's own pose, without that figure.
     pub fn similar(&self, figure: FigureId, part: Part, count: usize) -> Result<Vec<Hit>, Error> {
-        self.nearest(&Query::new(&self.figure(figure)?.figure.pose, part)?, count, Some(figure))
+        self.find(&Search::like(figure, part), count)
     }
 
-    fn nearest(
-        &self,
-        query: &Query,
-        count: usize,
-        except: Option<FigureId>,
-    ) -> Result<Vec<Hit>, Error> {
-        let mut connection = self.connection();
-        // One snapshot, so that no hit vanishes between being ranked and being read.
-        let snapshot = connection.transaction()?;
-        let mut scan = snapshot.prepare_cached("SELECT id, pose FROM figures WHERE id IS NOT ?")?;
-        let mut rows = scan.query([except])?;
-        // The worst is on top. The bits of a distance, which is never negative, sort as it does.
-        let mut best: BinaryHeap<(u32, FigureId, bool)> = BinaryHeap::new();
-        while let Some(row) = rows.next()? {
-            let Some(Likeness { distance, mirrored }) =
-                query.compare(&Descriptor::new(&row.get::<_, PoseColumn>(1)?.0))
-            else {
-                continue;
-            };
-            let entry = (distance.to_bits(), row.get(0)?, mirrored);
-            if best.len() < count {
-                best.push(entry);
-            } else if let Some(mut worst) = best.peek_mut().filter(|worst| entry < **worst) {
-                *worst = entry;
-            }
+    /// The `count` best figures, best first.
+    pub fn find(&self, search: &Search, count: usize) -> Result<Vec<Hit>, Error> {
+        if search.like.len() + search.unlike.len() > MAX_EXAMPLES {
+            return Err(Error::TooManyExamples);
         }
-        let mut read =
-            snapshot.prepare_cached(&format!("{} WHERE id = ?", StoredFigure::SELECT))?;
-        let hit = |(bits, id, mirrored): (u32, FigureId, bool)| {
-            Ok(Hit {
-                found: read.query_row([id], StoredFigure::from_row)?,
-                likeness: Likeness { distance: f32::from_bits(bits), mirrored },
-            })
-        };
-        best.into_sorted_vec().into_iter().map(hit).collect()
+        // One snapshot, so that no hit vanishes between being ranked and being read.
+        self.snapshot(|catalogue| {
+            let (embedder, mut left_out) = (&self.describer(catalogue)?.embedder, HashSet::new());
+            let mut poses = |examples: &[Example]| -> Result<Vec<Pose>, Error> {
+                examples
+                    .iter()
+                    .map(|example| pose_of(catalogue, example, search.other_images, &mut left_out))
+                    .collect()
+            };
+            let query = &Query::new(
+                embedder,
+                &poses(&search.like)?,
+                &poses(&search.unlike)?,
+                search.comparison,
+            )?;
+            let selection = self.selection(catalogue, &search.filter)?;
+            let mut judge = Judge {
+                query,
+                embedder,
+                left_out: &left_out,
+                ranking: Ranking::new(count),
+                waiting: Vec::new(),
+            };
+            if search.exact || query.comparison.method != Method::Blend {
+                judge.scan(catalogue, selection.as_deref())?;
+            } else {
+                self.shortlist(catalogue, &mut judge, selection.as_deref())?;
+            }
+            judge.ranking.hits(catalogue)
+        })
     }
+
+    /// Has the judge see the index's nearest, and more of them until enough are in the catalogue.
+    fn shortlist(
+        &self,
+        catalogue: &Connection,
+        judge: &mut Judge,
+        selection: Option<&Selection>,
+    ) -> Result<(), Error> {
+        let (query, count) = (judge.query, judge.ranking.count.min(u32::MAX as usize));
+        // Some more than are asked for, since the index's numbers are rounded.
+        let spare = if query.is_plain() { count / 2 + 10 } else { WIDE.max(count) };
+        let (wanted, probes) = (count + judge.left_out.len() + spare, query.probes());
+        self.with_searchable(catalogue, query.comparison.part, |searchable| {
+            let (mut asked, mut present, mut seen) = (wanted, 0, HashSet::new());
+            loop {
+                let found = searchable.nearest(&probes, asked, selection);
+                present += judge.look_up(
+                    catalogue,
+                    found.iter().map(|found| found.key).filter(|&key| seen.insert(key)),
+                )?;
+                if found.len() < asked || present >= wanted - spare / 2 {
+                    return Ok(());
+                }
+                asked *= 3;
+            }
+        })
+    }
+}
+
+/// An example's pose. The figures that it keeps out of the results go into `left_out`.
+fn pose_of(
+    catalogue: &Connection,
+    example: &Example,
+    whole_image: bool,
+    left_out: &mut HashSet<FigureId>,
+) -> Result<Pose, Error> {
+    let stored = match example {
+        Example::Pose(pose) => return Ok(**pose),
+        Example::Figure(id) => figure(catalogue, *id)?,
+    };
+    left_out.insert(stored.id);
+    if whole_image {
+        left_out.extend(select(
+            catalogue,
+            "SELECT id FROM figures WHERE image = ?",
+            [stored.image],
+            |row| row.get::<_, FigureId>(0),
+        )?);
+    }
+    Ok(stored.figure.pose)
 }

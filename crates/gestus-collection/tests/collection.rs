@@ -6,7 +6,8 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering},
 };
 
-use gestus_collection::{Added, Collection, Error, FigureId, Finder, ImageId, sources};
+use gestus_collection::{Added, Collection, Error, FigureId, Finder, ImageId, Search, sources};
+use gestus_embedding::Method;
 use gestus_pose::{Descriptor, Figure, Part, Pose, Query, coco::Dataset};
 use gestus_vision::Picture;
 use image::{ImageFormat, Rgb, RgbImage};
@@ -244,7 +245,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn search_agrees_with_sorting_all_figures(red in 0..200_u8, query in 1..=80_i64, count in 0..100_usize, part in prop::sample::select(vec![Part::Whole, Part::Upper, Part::Lower])) {
+    fn search_by_descriptor_agrees_with_sorting_all_figures(red in 0..200_u8, query in 1..=80_i64, count in 0..100_usize, part in prop::sample::select(vec![Part::Whole, Part::Upper, Part::Lower])) {
         let museum = Museum::new();
         museum.paint("a.bmp", red, 50);
         museum.paint("b.bmp", red + 20, 30);
@@ -255,7 +256,9 @@ proptest! {
         let mut expected: Vec<_> = others.filter_map(|stored| Some((stored.id, prepared.compare(&Descriptor::new(&stored.figure.pose))?))).collect();
         expected.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
         expected.truncate(count);
-        let hits = museum.collection.similar(FigureId(query), part, count).unwrap();
+        let mut search = Search::like(FigureId(query), part);
+        search.comparison.method = Method::Descriptor;
+        let hits = museum.collection.find(&search, count).unwrap();
         prop_assert_eq!(hits.iter().map(|hit| (hit.found.id, hit.likeness)).collect::<Vec<_>>(), expected);
     }
 }

@@ -1,10 +1,6 @@
 //! The orientation descriptor of Springstein et al. 2022: the directions of 26 pairs of joints.
 
-use std::{fmt, str::FromStr};
-
-use serde::{Deserialize, Serialize};
-
-use crate::{Affine, Joint, Pose};
+use crate::{Affine, Joint, Part, Pose};
 
 /// From the first joint to the second, by COCO index.
 #[rustfmt::skip]
@@ -22,49 +18,6 @@ const MIN_PAIRS: usize = 3;
 /// two directions 60 degrees apart. Without it, a bust would be the best match for any figure
 /// that holds its head the same way.
 const MISSING_COST: f32 = 1.0;
-
-/// The part of the body that a search compares.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Part {
-    #[default]
-    Whole,
-    /// Head, arms and trunk.
-    Upper,
-    /// Hips and legs.
-    Lower,
-}
-
-impl Part {
-    fn has(self, joint: Joint) -> bool {
-        match self {
-            Self::Whole => true,
-            Self::Upper => joint <= Joint::RightHip,
-            Self::Lower => joint >= Joint::LeftHip,
-        }
-    }
-
-    fn name(self) -> &'static str {
-        ["whole", "upper", "lower"][self as usize]
-    }
-}
-
-impl fmt::Display for Part {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(self.name())
-    }
-}
-
-impl FromStr for Part {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        [Self::Whole, Self::Upper, Self::Lower]
-            .into_iter()
-            .find(|part| part.name() == text)
-            .ok_or("choose whole, upper or lower")
-    }
-}
 
 /// 52 numbers: a unit vector per pair of joints, or zero where the pose lacks one of the two.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,7 +50,7 @@ impl TooFewJoints {
         let names: Vec<_> =
             self.absent.iter().map(|joint| joint.name().replace('_', " ")).collect();
         match names.is_empty() {
-            true => "its joints lie on one point".into(),
+            true => "its joints lie on one point or line".into(),
             false => format!("it has no {}", names.join(", ")),
         }
     }
@@ -106,7 +59,8 @@ impl TooFewJoints {
 /// How near a candidate is to a query.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Likeness {
-    /// The root mean square distance between the directions: 0 if equal, 2 if opposite.
+    /// Smaller is nearer. Between descriptors, the root mean square distance of the directions:
+    /// 0 if equal, 2 if opposite.
     pub distance: f32,
     /// Whether the query's mirror image is the nearer one.
     pub mirrored: bool,
@@ -156,6 +110,11 @@ impl Query {
         }
         let mirrored = Directions::new(&pose.transformed(&Affine::scale(-1.0, 1.0)), part);
         Ok(Self { plain, mirrored })
+    }
+
+    /// From the pose as it is, or `None` if it shares too little with the candidate.
+    pub fn distance(&self, candidate: &Descriptor) -> Option<f32> {
+        self.plain.distance(candidate)
     }
 
     /// The nearer of the pose and its mirror image, or `None` if they share too little with the

@@ -7,10 +7,12 @@ pub mod coco;
 mod descriptor;
 mod geometry;
 mod joint;
+mod part;
 mod pose;
 pub mod scores;
 
-pub use descriptor::{Descriptor, Likeness, Part, Query, TooFewJoints};
+pub use descriptor::{Descriptor, Likeness, Query, TooFewJoints};
 pub use geometry::{Affine, Point, Rect};
-pub use joint::Joint;
+pub use joint::{Joint, JointSet};
+pub use part::Part;
 pub use pose::{Figure, InvalidPose, Keypoint, Pose, Visibility};

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::{Affine, Joint, Point, Rect};
+use crate::{Affine, Joint, JointSet, Point, Rect};
 
 /// Whether a joint can be seen. The numbers are COCO's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -111,6 +111,34 @@ impl Pose {
             true => keypoint,
             false => Keypoint { visibility: Visibility::Absent, confidence: 0.0, ..keypoint },
         }))
+    }
+
+    /// The pose with all other joints absent.
+    pub fn only(&self, joints: JointSet) -> Self {
+        Self(
+            Joint::ALL
+                .map(|joint| if joints.has(joint) { self[joint] } else { Keypoint::default() }),
+        )
+    }
+
+    /// The pose with left and right exchanged for these joints and their opposites.
+    pub fn swapped(&self, joints: &[Joint]) -> Self {
+        let mut pose = *self;
+        joints.iter().for_each(|&joint| pose.0.swap(joint as usize, joint.opposite() as usize));
+        pose
+    }
+
+    /// Fails on the first joint in the picture whose place is not finite.
+    pub fn check_finite(&self) -> Result<(), InvalidPose> {
+        let is_broken = |joint: &Joint| {
+            self[*joint]
+                .present()
+                .is_some_and(|point| !(point.x.is_finite() && point.y.is_finite()))
+        };
+        Joint::ALL
+            .into_iter()
+            .find(is_broken)
+            .map_or(Ok(()), |joint| Err(InvalidPose::NotFinite(joint)))
     }
 
     /// The mean confidence of the joints in the picture, or 0 if there are none.

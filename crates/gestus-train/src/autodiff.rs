@@ -30,6 +30,19 @@ pub struct Frozen<'a> {
 }
 
 impl<'a> Frozen<'a> {
+    /// The way that suits the kind of device, which is open as `device`.
+    pub fn on(
+        kind: crate::Device,
+        device: Device,
+        layers: Vec<Layer>,
+        weights: &'a Weights,
+    ) -> Self {
+        match kind {
+            crate::Device::Cpu => Self::fused(layers, weights),
+            crate::Device::Gpu => Self::plain(weights, device),
+        }
+    }
+
     /// On the processor with the fused kernels, which multiply by the base weights of `layers` in
     /// int8.
     pub fn fused(layers: Vec<Layer>, weights: &'a Weights) -> Self {

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use gestus_vision::network::Stage;
 use serde::{Deserialize, Serialize};
 
-use crate::Recipe;
+use crate::{Recipe, checkpoint::Note};
 
 /// How many patches or joints a loss took as positive, and how many as negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,13 +66,12 @@ impl History {
             self.tallies.push([record.labelled, record.unlabelled]);
         }
     }
+}
 
-    /// Whether `self`, a new run, can go on from `earlier`. Only the length and the interval of
-    /// checkpoints may differ.
-    pub fn continues(&self, earlier: &Self) -> bool {
+impl Note for History {
+    fn continues(&self, earlier: &Self) -> bool {
         let mut recipe = earlier.recipe.clone();
-        recipe.schedule.steps = self.recipe.schedule.steps.max(earlier.losses.len());
-        recipe.schedule.checkpoint_every = self.recipe.schedule.checkpoint_every;
+        recipe.schedule = recipe.schedule.continued(&self.recipe.schedule, earlier.losses.len());
         (self.stage, &self.recipe, &self.base_checksum)
             == (earlier.stage, &recipe, &earlier.base_checksum)
             && self.start_checksum == earlier.start_checksum

@@ -1,7 +1,5 @@
 //! From a batch of draws to its loss and gradients.
 
-use std::collections::btree_map::Entry;
-
 use burn::tensor::Tensor;
 use gestus_vision::{
     Detector, Picture,
@@ -15,7 +13,7 @@ use crate::{
     autodiff::{Frozen, Parameters, Pass},
     data::Example,
     history::Record,
-    optimiser::Optimiser,
+    optimiser::{Optimiser, accumulate},
     random::Random,
     recipe::Augment,
     sampler::Draw,
@@ -60,12 +58,7 @@ impl<T: Task> Learner<'_, T> {
             |_, lesson| {
                 let Some(lesson) = lesson? else { return Ok(()) };
                 sum.record += lesson.record;
-                for (name, gradient) in lesson.gradients {
-                    match sum.gradients.entry(name) {
-                        Entry::Vacant(entry) => drop(entry.insert(gradient)),
-                        Entry::Occupied(mut sum) => drop(sum.insert(gradient + sum.get().clone())),
-                    }
-                }
+                accumulate(&mut sum.gradients, lesson.gradients);
                 Ok::<(), Error>(())
             },
         )?;

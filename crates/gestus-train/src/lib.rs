@@ -1,12 +1,14 @@
 //! Training of the detector and the keypoint network, from COCO files and unlabelled pictures.
 //!
-//! A [`Recipe`] describes a run, and [`Run::train`] carries it out.
+//! A [`Recipe`] describes a run, and [`Run::train`] carries it out. The [`embedding`] of poses has
+//! its own two.
 
 mod augment;
 mod autodiff;
 mod checkpoint;
 mod data;
 mod device;
+pub mod embedding;
 mod error;
 #[cfg(test)]
 mod gradient_tests;

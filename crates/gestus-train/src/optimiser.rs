@@ -1,5 +1,7 @@
 //! The trained matrices, and each step's update.
 
+use std::collections::btree_map::Entry;
+
 use burn::{
     optim::{
         AdamWConfig, AdamWState, AdaptiveMomentumState, AdjustLrFn, MuonConfig, Optimizer,
@@ -10,6 +12,7 @@ use burn::{
 use gestus_vision::{network::Weights, workers};
 
 use crate::{
+    Error, Step,
     autodiff::Parameters,
     recipe::Schedule,
     tensors::{matrix, tensor},
@@ -35,6 +38,15 @@ pub fn to_weights(parameters: &Parameters) -> Weights {
             .map(|(name, tensor)| (name.clone(), matrix(tensor.clone()).transposed()))
             .collect(),
     )
+}
+
+pub fn accumulate(sum: &mut Parameters, gradients: Parameters) {
+    for (name, gradient) in gradients {
+        match sum.entry(name) {
+            Entry::Vacant(entry) => drop(entry.insert(gradient)),
+            Entry::Occupied(mut sum) => drop(sum.insert(gradient + sum.get().clone())),
+        }
+    }
 }
 
 /// The trained matrices with the running means of their gradients.
@@ -64,6 +76,33 @@ impl Optimiser {
         let average =
             |name: &String| Some((name.clone(), self.moments.get(&average_name(name))?.clone()));
         self.parameters.keys().filter_map(average).collect()
+    }
+
+    /// The parameters after so many steps, unless one has outgrown a file's 16 bits.
+    pub fn storable_weights(&self, steps: usize) -> Result<Weights, Error> {
+        let weights = to_weights(&self.parameters);
+        let mut values = weights.0.values().flat_map(|matrix| &matrix.values);
+        let fits = values.all(|value| value.abs() < half::f16::MAX.to_f32());
+        fits.then_some(weights).ok_or(Error::Diverged(steps))
+    }
+
+    /// A [step](Self::step) with its report, unless a term of the loss is not finite.
+    pub fn take_step(
+        &mut self,
+        terms: &[&'static str],
+        loss: &[f32],
+        gradients: &Parameters,
+        schedule: &Schedule,
+        step: usize,
+    ) -> Result<Step, Error> {
+        if !loss.iter().all(|term| term.is_finite()) {
+            return Err(Error::Diverged(step + 1));
+        }
+        self.step(gradients, schedule, step);
+        Ok(Step {
+            number: step + 1,
+            loss: terms.iter().copied().zip(loss.iter().copied()).collect(),
+        })
     }
 
     /// Moves the parameters against the gradients. Steps are counted from 0.

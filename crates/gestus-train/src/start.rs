@@ -18,16 +18,22 @@ const FIRST_SCORE: f32 = -4.0;
 
 /// Adapters that change nothing yet, and a random head.
 pub fn fresh(network: &Network, base: &Weights, seed: u64) -> Weights {
+    let mut weights = random(network.parameters(base), seed);
+    if network.stage == Stage::Detector {
+        weights.0.entry("head.output.bias".into()).and_modify(|bias| bias.values[0] = FIRST_SCORE);
+    }
+    weights
+}
+
+/// Matrices of these names and shapes: weights and the adapters' first halves random, the rest 0.
+pub fn random(parameters: impl IntoIterator<Item = (String, [usize; 2])>, seed: u64) -> Weights {
     let mut weights = Weights::default();
-    for (index, (name, shape)) in network.parameters(base).into_iter().enumerate() {
+    for (index, (name, shape)) in parameters.into_iter().enumerate() {
         let mut matrix = Matrix::zeros(shape);
         if name.ends_with(".weight") || name.ends_with(".down") {
             let limit = (matrix.columns as f32).sqrt().recip();
             let mut random = random::stream(seed, Purpose::Initialise, index as u64, 0);
             matrix.values.fill_with(|| augment::spread(limit, &mut random));
-        }
-        if network.stage == Stage::Detector && name == "head.output.bias" {
-            matrix.values[0] = FIRST_SCORE;
         }
         weights.0.insert(name, matrix);
     }

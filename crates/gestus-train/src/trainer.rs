@@ -18,7 +18,7 @@ use crate::{
     checkpoint, data,
     history::History,
     learner::{Learner, Lesson},
-    optimiser::{self, Optimiser},
+    optimiser::Optimiser,
     plot::Chart,
     sampler::Sampler,
     start,
@@ -122,17 +122,18 @@ impl Run {
             losses: Vec::new(),
             tallies: Vec::new(),
         };
-        checkpoint::resume(&self.checkpoint(), &mut history, &mut optimiser, &device)?;
+        if let Some(earlier) =
+            checkpoint::resume(&self.checkpoint(), &history, &mut optimiser, &device)?
+        {
+            (history.losses, history.tallies) = (earlier.losses, earlier.tallies);
+        }
         for (set, number) in held_out.iter().zip(1..).filter(|(set, _)| !set.images.is_empty()) {
             files::write_with(&self.file(&format!("held-out-{number}.json")), |file| {
                 Ok(serde_json::to_writer(file, set)?)
             })?;
         }
 
-        let frozen = match means.device {
-            Device::Cpu => Frozen::fused(network.trained_layers(), &base.weights),
-            Device::Gpu => Frozen::plain(&base.weights, device),
-        };
+        let frozen = Frozen::on(means.device, device, network.trained_layers(), &base.weights);
         let detects = examples.iter().flatten().any(data::Example::needs_detector);
         let learner = Learner::<T> {
             recipe,
@@ -148,18 +149,12 @@ impl Run {
         let sampler = Sampler::new(recipe, learner.examples.iter().map(has_figures).collect());
         for (step, batch) in sampler.enumerate().skip(history.losses.len()) {
             let Lesson { record, gradients } = learner.batch(&batch, &optimiser)?;
-            if !record.loss.iter().all(|term| term.is_finite()) {
-                return Err(Error::Diverged(step + 1));
-            }
-            optimiser.step(&gradients, schedule, step);
-            let loss = terms.iter().copied().zip(record.loss.iter().copied()).collect();
-            let done = Step { number: step + 1, loss };
+            let done = optimiser.take_step(&terms, &record.loss, &gradients, schedule, step)?;
             history.push(record);
             if on_step(&done).is_break() {
                 break;
             }
-            if done.number.is_multiple_of(schedule.checkpoint_every) && done.number < schedule.steps
-            {
+            if schedule.saves_after(done.number) {
                 self.save(&terms, &history, &optimiser, &network, &base)?;
             }
         }
@@ -183,14 +178,8 @@ impl Run {
         network: &Network,
         base: &Base,
     ) -> Result<(), Error> {
-        let trained = Trained {
-            network: network.clone(),
-            weights: optimiser::to_weights(&optimiser.parameters),
-        };
-        let mut values = trained.weights.0.values().flat_map(|matrix| &matrix.values);
-        if !values.all(|value| value.abs() < half::f16::MAX.to_f32()) {
-            return Err(Error::Diverged(history.losses.len()));
-        }
+        let weights = optimiser.storable_weights(history.losses.len())?;
+        let trained = Trained { network: network.clone(), weights };
         checkpoint::save(&self.checkpoint(), history, optimiser)?;
         files::write(&self.out.join(self.stage.file_name()), &trained.encode(base))?;
         Chart::of_losses(terms, &history.losses).write(&self.file("loss"))?;

@@ -24,7 +24,8 @@ impl Error {
         move |cause| Self::File { action, path: path.into(), cause }
     }
 
-    pub(crate) fn weights(origin: impl ToString, problem: impl ToString) -> Self {
+    /// Weights from `origin` are not as they must be.
+    pub fn weights(origin: impl ToString, problem: impl ToString) -> Self {
         Self::Weights { origin: origin.to_string(), problem: problem.to_string() }
     }
 

@@ -125,6 +125,12 @@ pub struct Models {
 }
 
 impl Models {
+    /// The name of the embedding's trained weights in a model folder.
+    pub const EMBEDDING: &str = "embedding.safetensors";
+
+    /// The name of the postures' support poses in a model folder.
+    pub const SUPPORT: &str = "support.toml";
+
     /// Where a stage's trained weights come from, and their file's content.
     pub fn trained(&self, stage: Stage) -> Result<(String, Cow<'static, [u8]>), Error> {
         if let Some(folder) = &self.folder {
@@ -133,11 +139,12 @@ impl Models {
                 let bytes = fs::read(&path).map_err(Error::file("read", &path))?;
                 return Ok((path.display().to_string(), bytes.into()));
             }
-            let names = [Stage::Detector, Stage::Keypoints].map(Stage::file_name);
+            let stages = [Stage::Detector, Stage::Keypoints].map(Stage::file_name);
+            let names = [&stages[0], &stages[1], Self::EMBEDDING, Self::SUPPORT];
             if !names.iter().any(|name| folder.join(name).exists()) {
                 let problem = format!(
-                    "it holds neither {}; name a folder that `gestus train` wrote",
-                    names.join(" nor ")
+                    "it holds none of {}; name a folder that `gestus train` wrote",
+                    names.join(", ")
                 );
                 return Err(Error::weights(folder.display(), problem));
             }

@@ -1,6 +1,7 @@
 //! Pictures with their figures' boxes and skeletons drawn on.
 
-use gestus_pose::{Affine, Figure, Joint, Point, Visibility};
+use ab_glyph::{Font, FontRef, ScaleFont};
+use gestus_pose::{Affine, Figure, Joint, Point, Pose, Visibility};
 use image::{Rgb, RgbImage};
 use tiny_skia::{Color, LineCap, Paint, PathBuilder, Pixmap, Stroke, StrokeDash, Transform};
 
@@ -47,6 +48,53 @@ impl Canvas {
         }
     }
 
+    /// A line of text whose baseline starts at `start`, cut off after `room` pixels.
+    pub fn text(&mut self, text: &str, start: Point, size: f32, room: f32, Rgb(ink): Rgb<u8>) {
+        let font = FontRef::try_from_slice(dejavu::sans::regular()).expect("the font is whole");
+        let (font, width) = (font.as_scaled(size), self.0.width() as usize);
+        let mut x = start.x;
+        for letter in text.chars() {
+            let mut glyph = font.scaled_glyph(letter);
+            glyph.position = ab_glyph::point(x, start.y);
+            x += font.h_advance(glyph.id);
+            let Some(outline) = font.outline_glyph(glyph).filter(|_| x <= start.x + room) else {
+                continue;
+            };
+            let (corner, pixels) =
+                (outline.px_bounds().min, self.0.data_mut().as_chunks_mut::<4>().0);
+            outline.draw(|across, down, cover| {
+                let at = (corner.y as usize + down as usize) * width
+                    + corner.x as usize
+                    + across as usize;
+                for (channel, ink) in pixels.get_mut(at).into_iter().flatten().zip(ink) {
+                    *channel = (f32::from(*channel) * (1.0 - cover) + f32::from(ink) * cover) as u8;
+                }
+            });
+        }
+    }
+
+    /// The figure's left side in orange and its right side in blue. A bone to a hidden joint is
+    /// dashed.
+    pub fn skeleton(&mut self, pose: &Pose, width: f32) {
+        for (from, to) in pose.bones() {
+            let hidden =
+                [from, to].iter().any(|&joint| pose[joint].visibility == Visibility::Hidden);
+            let dash = hidden.then(|| StrokeDash::new(vec![width, 2.5 * width], 0.0)).flatten();
+            let ends = [pose[from].point, pose[to].point];
+            self.stroke(
+                &ends,
+                &Stroke { width: width + 1.5, dash: dash.clone(), ..round() },
+                OUTLINE,
+            );
+            self.stroke(&ends, &Stroke { width, dash, ..round() }, colour(from, to));
+        }
+        for joint in Joint::ALL {
+            if let Some(point) = pose[joint].present() {
+                self.line(&[point], 2.0 * width, colour(joint, joint));
+            }
+        }
+    }
+
     pub fn into_image(self) -> RgbImage {
         let mut image = RgbImage::new(self.0.width(), self.0.height());
         for (to, from) in image.pixels_mut().zip(self.0.pixels()) {
@@ -68,8 +116,7 @@ fn colour(from: Joint, to: Joint) -> Rgb<u8> {
     }
 }
 
-/// The picture with each figure's left side in orange and its right side in blue. A bone to a
-/// hidden joint is dashed.
+/// The picture with each figure's box and [skeleton](Canvas::skeleton).
 pub fn draw(picture: &Picture, figures: &[Figure]) -> RgbImage {
     let background = picture.thumbnail(&picture.bounds(), SIDE);
     let scale = background.width() as f32 / picture.width() as f32;
@@ -81,25 +128,8 @@ pub fn draw(picture: &Picture, figures: &[Figure]) -> RgbImage {
         let corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)];
         canvas.line(&corners.map(|(x, y)| Point::new(x, y)), 1.0, MIDDLE);
 
-        let pose = figure.pose.transformed(&to_canvas);
         let width = (bbox.area().sqrt() / 70.0).clamp(1.5, 6.0);
-        for (from, to) in pose.bones() {
-            let hidden =
-                [from, to].iter().any(|&joint| pose[joint].visibility == Visibility::Hidden);
-            let dash = hidden.then(|| StrokeDash::new(vec![width, 2.5 * width], 0.0)).flatten();
-            let ends = [pose[from].point, pose[to].point];
-            canvas.stroke(
-                &ends,
-                &Stroke { width: width + 1.5, dash: dash.clone(), ..round() },
-                OUTLINE,
-            );
-            canvas.stroke(&ends, &Stroke { width, dash, ..round() }, colour(from, to));
-        }
-        for joint in Joint::ALL {
-            if let Some(point) = pose[joint].present() {
-                canvas.line(&[point], 2.0 * width, colour(joint, joint));
-            }
-        }
+        canvas.skeleton(&figure.pose.transformed(&to_canvas), width);
     }
     canvas.into_image()
 }

@@ -7,3 +7,6 @@ pub static DETECTOR: &[u8] = include_bytes!("../models/detector.safetensors");
 
 /// The keypoint estimator.
 pub static KEYPOINTS: &[u8] = include_bytes!("../models/keypoints.safetensors");
+
+/// The view-invariant embedding of poses, which needs no base weights.
+pub static EMBEDDING: &[u8] = include_bytes!("../models/embedding.safetensors");

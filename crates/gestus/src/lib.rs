@@ -21,8 +21,8 @@
 //! # A stage at a time
 //!
 //! ```no_run
-//! use gestus::pose::{Descriptor, Query};
-//! use gestus::{DEFAULT_MIN_SCORE, Detector, KeypointEstimator, Models, Part, Picture};
+//! use gestus::embedding::Query;
+//! use gestus::{DEFAULT_MIN_SCORE, Detector, Embedder, KeypointEstimator, Models, Part, Picture};
 //!
 //! let models = Models::default();
 //! let (detector, keypoints) = (Detector::load(&models)?, KeypointEstimator::load(&models)?);
@@ -30,12 +30,15 @@
 //! let boxes = detector.detect(&picture, DEFAULT_MIN_SCORE)?;
 //! let angel = keypoints.estimate(&picture, &boxes[0].bbox)?;
 //! let mary = keypoints.estimate(&picture, &boxes[1].bbox)?;
-//! println!("{:?}", Query::new(&angel, Part::Upper)?.compare(&Descriptor::new(&mary)));
+//! let embedder = Embedder::shipped()?;
+//! let query = Query::new(&embedder, &[angel], &[], Part::Upper.into())?;
+//! println!("{:?}", query.compare(&query.candidates(&embedder, &[mary])?[0]));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! Coordinates are pixels of the full-size image after its orientation tag is applied.
 
+pub mod chart;
 pub mod report;
 pub mod sample;
 pub mod server;
@@ -43,8 +46,9 @@ pub mod server;
 use std::path::{Path, PathBuf};
 
 pub use gestus_collection::{
-    self as collection, Added, Collection, Error, FigureId, Hit, ImageId, Progress,
+    self as collection, Added, Collection, Error, FigureId, Filter, Hit, ImageId, Progress, Search,
 };
+pub use gestus_embedding::{self as embedding, Comparison, Embedder, Method, Viewpoint};
 pub use gestus_pose::{self as pose, Figure, Joint, Part, Pose};
 pub use gestus_train as train;
 pub use gestus_vision::{
@@ -81,7 +85,7 @@ pub fn index(
     let sources: Vec<PathBuf> = sources.iter().map(|source| source.as_ref().into()).collect();
     let plan = collection.plan(collection::sources::find(&sources)?, options.redo)?;
     if plan.pending.is_empty() {
-        return Ok(plan.summary);
+        return collection.tidy(&mut |_| {}).map(|()| plan.summary);
     }
     let estimator = Estimator { min_score: options.min_score, ..Estimator::load(&options.models)? };
     collection.add(plan, &estimator, on_progress)

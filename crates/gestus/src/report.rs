@@ -1,6 +1,7 @@
 //! Figures and hits as the command line and the HTTP interface give them in JSON.
 
 use gestus_collection::{Collection, Error, FigureId, Hit, ImageId, StoredFigure, crop_region};
+use gestus_embedding::postures::{self, Label, Language};
 use gestus_pose::Rect;
 use serde::Serialize;
 
@@ -25,12 +26,22 @@ pub struct FigureReport {
     pub score: f32,
     /// COCO's triples.
     pub keypoints: Vec<f32>,
+    pub postures: Vec<PostureReport>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PostureReport {
+    #[serde(flatten)]
+    pub label: Label,
+    /// What Iconclass calls it; an own posture has no other name.
+    pub name: Option<&'static str>,
 }
 
 impl FigureReport {
     pub fn new(collection: &Collection, stored: &StoredFigure) -> Result<Self, Error> {
         let (image, figure) = (collection.image(stored.image)?, &stored.figure);
-        Ok(Self {
+        let labels = collection.postures_of(stored.id)?.into_iter();
+        let mut report = Self {
             figure: stored.id,
             distance: None,
             mirrored: None,
@@ -41,7 +52,17 @@ impl FigureReport {
             crop: crop_region(figure, &image),
             score: figure.score,
             keypoints: figure.pose.without_guesses().to_coco(),
-        })
+            postures: labels.map(|label| PostureReport { label, name: None }).collect(),
+        };
+        report.translate(Language::En);
+        Ok(report)
+    }
+
+    /// Names the postures in that language; a new report has them in English.
+    pub fn translate(&mut self, language: Language) {
+        for PostureReport { label, name } in &mut self.postures {
+            *name = postures::name(&label.posture, language);
+        }
     }
 
     pub fn of_figures(

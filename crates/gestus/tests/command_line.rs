@@ -159,7 +159,7 @@ fn a_failure_is_one_line_with_cause_and_remedy() {
     };
     fails("add nowhere", "nowhere does not exist");
     fails("status", "gestus add FOLDER");
-    fails("add pictures --models pictures", "holds neither");
+    fails("add pictures --models pictures", "holds none of");
     fails("search --figure 7", "no figure 7");
     fails("search --image pictures/empty-landscape.jpg", "no figure was found");
     fails("export --out pictures/rest.jpg", "would replace");

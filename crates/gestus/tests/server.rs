@@ -75,6 +75,18 @@ fn open_serves_while_it_indexes_and_searches_like_the_command_line() {
         server.json("api/figures/3/similar?part=upper&limit=5"),
         workshop.json("search --figure 3 --part upper -k 5 --json")
     );
+    assert_eq!(
+        server.json("api/figures/3/similar?joints=hips,knees&view=same&mirror=false&posture=31A23&language=it"),
+        workshop.json("search --figure 3 --joints hips,knees --view same --no-mirror --posture 31A23 --language it --json")
+    );
+    assert_eq!(
+        server.json("api/postures/31A233/figures"),
+        workshop.json("search --iconclass 31A233 --json")
+    );
+    assert_eq!(
+        server.json("api/postures?language=fr"),
+        workshop.json("postures --language fr --json")
+    );
     let crop = image::load_from_memory(&server.get("api/figures/3/crop").1).unwrap();
     let region = &server.json("api/figures/3")["crop"];
     let aspect = region[2].as_f64().unwrap() / region[3].as_f64().unwrap();
@@ -84,6 +96,9 @@ fn open_serves_while_it_indexes_and_searches_like_the_command_line() {
         ("api/figures/999", 404),
         ("api/images/999/preview", 404),
         ("api/figures/3/similar?part=feet", 400),
+        ("api/figures/3/similar?joints=tail", 400),
+        ("api/figures/3/similar?joints=nose", 422),
+        ("api/postures/flying/figures", 404),
         ("catalogue.sqlite", 404),
     ] {
         assert_eq!(server.get(route).0, status, "{route}");

@@ -2,29 +2,43 @@
 
 use gestus_vision::network::Stage;
 
-use super::{Recipe, Role};
+use super::{Recipe, Role, Schedule};
 use crate::Means;
 
-fn first_broken<'a>(rules: impl IntoIterator<Item = (bool, &'a str)>) -> Result<(), String> {
+pub fn first_broken<'a>(rules: impl IntoIterator<Item = (bool, &'a str)>) -> Result<(), String> {
     rules.into_iter().find(|(kept, _)| !kept).map_or(Ok(()), |(_, rule)| Err(rule.into()))
+}
+
+fn share(number: f64) -> bool {
+    (0.0..=1.0).contains(&number)
+}
+
+fn weight(number: f64) -> bool {
+    number >= 0.0 && number.is_finite()
+}
+
+impl Schedule {
+    pub(crate) fn check(&self) -> Result<(), String> {
+        first_broken([
+            (
+                self.steps.min(self.batch).min(self.checkpoint_every) > 0,
+                "steps, batch and checkpoint_every must be at least 1",
+            ),
+            (
+                self.learning_rate > 0.0 && weight(self.weight_decay.into()),
+                "learning_rate must be above 0, and weight_decay not below",
+            ),
+            (share(self.decay), "decay must be between 0 and 1"),
+        ])
+    }
 }
 
 impl Recipe {
     /// Names the first number that is out of its range.
     pub(crate) fn check(&self) -> Result<(), String> {
         let Self { schedule, augment, teacher, data, .. } = self;
-        let share = |number: f64| (0.0..=1.0).contains(&number);
-        let weight = |number: f64| number >= 0.0 && number.is_finite();
+        schedule.check()?;
         let rules = [
-            (
-                schedule.steps.min(schedule.batch).min(schedule.checkpoint_every) > 0,
-                "steps, batch and checkpoint_every must be at least 1",
-            ),
-            (
-                schedule.learning_rate > 0.0 && weight(schedule.weight_decay.into()),
-                "learning_rate must be above 0, and weight_decay not below",
-            ),
-            (share(schedule.decay), "decay must be between 0 and 1"),
             (
                 [augment.flip, augment.half_body, augment.cut, augment.grey].into_iter().all(share),
                 "flip, half_body, cut and grey must be between 0 and 1",

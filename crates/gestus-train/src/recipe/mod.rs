@@ -9,6 +9,7 @@ use std::{
 };
 
 pub use adapting::Sources;
+pub(crate) use check::first_broken;
 use gestus_vision::network::Architecture;
 use serde::{Deserialize, Serialize};
 
@@ -176,6 +177,21 @@ impl DataSet {
 }
 
 impl Schedule {
+    /// This schedule as `later` may change it after `done` steps: only in its length and in the
+    /// interval of checkpoints.
+    pub(crate) fn continued(&self, later: &Self, done: usize) -> Self {
+        Self {
+            steps: later.steps.max(done),
+            checkpoint_every: later.checkpoint_every,
+            ..self.clone()
+        }
+    }
+
+    /// Whether a checkpoint is due after so many steps, before the last.
+    pub(crate) fn saves_after(&self, done: usize) -> bool {
+        done.is_multiple_of(self.checkpoint_every) && done < self.steps
+    }
+
     fn default_decay() -> f64 {
         0.6
     }
@@ -215,10 +231,7 @@ impl std::str::FromStr for Recipe {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let recipe: Self = toml::from_str(text).map_err(|error| {
-            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            format!("line {line}: {}", error.message().trim())
-        })?;
+        let recipe: Self = gestus_embedding::from_toml(text)?;
         recipe.check()?;
         Ok(recipe)
     }

@@ -1,5 +1,6 @@
 //! Whole runs on a few drawn pictures.
 
+mod embedding;
 mod formats;
 mod gpu;
 mod teachers;

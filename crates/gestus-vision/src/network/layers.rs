@@ -10,6 +10,14 @@ pub struct Layer {
     pub outputs: usize,
 }
 
+impl Layer {
+    /// The name, rows and columns of its weight and of its bias.
+    pub fn parameters(&self) -> [(String, [usize; 2]); 2] {
+        let Self { name, inputs, outputs } = self;
+        [(format!("{name}.weight"), [*outputs, *inputs]), (format!("{name}.bias"), [1, *outputs])]
+    }
+}
+
 /// The linear layers met so far.
 #[derive(Debug, Default)]
 pub struct Layers(pub Vec<Layer>);

@@ -13,7 +13,7 @@ mod weights;
 pub use layers::{Layer, Layers};
 pub use ops::{NORM_EPSILON, Ops, Rearrangement};
 use serde::{Deserialize, Serialize};
-pub use session::Session;
+pub use session::{RowSession, Session};
 pub use weights::{Matrix, Quantised, Storage, Weights};
 
 use crate::{detector, keypoints};
@@ -164,12 +164,15 @@ impl Network {
     pub fn parameters(&self, base: &Weights) -> Vec<(String, [usize; 2])> {
         let rank = self.architecture.rank;
         let mut parameters = Vec::new();
-        for Layer { name, inputs, outputs } in self.trained_layers() {
-            let parts = match base.part(&name, "weight") {
-                Some(_) => [("down", [rank, inputs]), ("up", [outputs, rank])],
-                None => [("weight", [outputs, inputs]), ("bias", [1, outputs])],
-            };
-            parameters.extend(parts.map(|(part, shape)| (format!("{name}.{part}"), shape)));
+        for layer in self.trained_layers() {
+            let Layer { name, inputs, outputs } = &layer;
+            parameters.extend(match base.part(name, "weight") {
+                Some(_) => [
+                    (format!("{name}.down"), [rank, *inputs]),
+                    (format!("{name}.up"), [*outputs, rank]),
+                ],
+                None => layer.parameters(),
+            });
         }
         parameters
     }

@@ -45,19 +45,31 @@ pub fn export(
     precision: Precision,
     forward: impl FnOnce(&mut Graph, Value, Value) -> Vec<Value>,
 ) -> Vec<u8> {
+    let inputs =
+        [("patches", backbone::PATCH_VALUES), ("positions", weights[backbone::POSITIONS].columns)];
+    export_with(weights, precision, inputs, |graph, [patches, positions]| {
+        forward(graph, patches, positions)
+    })
+}
+
+/// Like [`export`], for any inputs, each given by its name and channels.
+pub(super) fn export_with<const N: usize>(
+    weights: &Weights,
+    precision: Precision,
+    inputs: [(&str, usize); N],
+    forward: impl FnOnce(&mut Graph, [Value; N]) -> Vec<Value>,
+) -> Vec<u8> {
     let mut graph = Graph { weights, precision, proto: GraphProto::default() };
-    let [patches, positions] =
-        [("patches", backbone::PATCH_VALUES), ("positions", weights[backbone::POSITIONS].columns)]
-            .map(|(name, channels)| {
-                graph.proto.input.push(describe(
-                    name,
-                    DataType::FLOAT,
-                    &[Some(1), None, Some(channels)],
-                    "tokens",
-                ));
-                Value { name: name.into(), channels }
-            });
-    for Value { name, channels } in forward(&mut graph, patches, positions) {
+    let inputs = inputs.map(|(name, channels)| {
+        graph.proto.input.push(describe(
+            name,
+            DataType::FLOAT,
+            &[Some(1), None, Some(channels)],
+            "tokens",
+        ));
+        Value { name: name.into(), channels }
+    });
+    for Value { name, channels } in forward(&mut graph, inputs) {
         graph.proto.output.push(describe(
             &name,
             DataType::FLOAT,

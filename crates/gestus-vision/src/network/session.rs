@@ -1,7 +1,7 @@
 //! Running an exported network with rten.
 
 use image::RgbImage;
-use rten::{Model, ModelOptions, RunOptions, ValueOrView};
+use rten::{Model, ModelOptions, NodeId, RunOptions, ValueOrView};
 use rten_tensor::{Layout, Tensor};
 
 use super::{Matrix, Rearrangement, Weights, backbone, onnx};
@@ -24,19 +24,11 @@ impl Session {
     }
 
     pub(crate) fn load(onnx: Vec<u8>, position_table: Matrix) -> Result<Self, Error> {
-        let model = ModelOptions::with_all_ops()
-            .prepack_weights(true)
-            .load(onnx)
-            .map_err(Error::runtime)?;
-        Ok(Self { model, position_table })
+        Ok(Self { model: load(onnx)?, position_table })
     }
 
     /// The network's outputs for the pixels of a view.
     pub fn run(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error> {
-        let tokens = |matrix: Matrix| {
-            let [rows, columns] = matrix.shape();
-            ValueOrView::from(Tensor::from_data(&[1, rows, columns], matrix.values))
-        };
         let mut inputs = Vec::new();
         for &id in self.model.input_ids() {
             let value =
@@ -51,18 +43,50 @@ impl Session {
                 };
             inputs.push((id, value));
         }
-        let mut options = RunOptions::default();
-        options.thread_pool = workers::own_pool();
-        let outputs = self
-            .model
-            .run(inputs, self.model.output_ids(), Some(options))
-            .map_err(Error::runtime)?;
-        outputs
-            .into_iter()
-            .map(|output| {
-                let tensor = Tensor::<f32>::try_from(output).map_err(Error::runtime)?;
-                Ok(Matrix { columns: tensor.size(2), values: tensor.into_data() })
-            })
-            .collect()
+        run(&self.model, inputs)
     }
+}
+
+/// A network from rows of numbers to rows of numbers. It runs in floating point, so that no row
+/// changes another's result.
+pub struct RowSession(Model);
+
+impl RowSession {
+    /// Exports the network that `forward` describes, for rows of `inputs` numbers, and loads it.
+    pub fn new(
+        weights: &Weights,
+        inputs: usize,
+        forward: impl FnOnce(&mut onnx::Graph, onnx::Value) -> onnx::Value,
+    ) -> Result<Self, Error> {
+        let (precision, inputs) = (onnx::Precision::Float, [("rows", inputs)]);
+        load(onnx::export_with(weights, precision, inputs, |ops, [rows]| vec![forward(ops, rows)]))
+            .map(Self)
+    }
+
+    pub fn run(&self, rows: Matrix) -> Result<Matrix, Error> {
+        let inputs = vec![(self.0.input_ids()[0], tokens(rows))];
+        Ok(run(&self.0, inputs)?.remove(0))
+    }
+}
+
+fn load(onnx: Vec<u8>) -> Result<Model, Error> {
+    ModelOptions::with_all_ops().prepack_weights(true).load(onnx).map_err(Error::runtime)
+}
+
+fn tokens(matrix: Matrix) -> ValueOrView<'static> {
+    let [rows, columns] = matrix.shape();
+    Tensor::from_data(&[1, rows, columns], matrix.values).into()
+}
+
+fn run(model: &Model, inputs: Vec<(NodeId, ValueOrView)>) -> Result<Vec<Matrix>, Error> {
+    let mut options = RunOptions::default();
+    options.thread_pool = workers::own_pool();
+    let outputs = model.run(inputs, model.output_ids(), Some(options)).map_err(Error::runtime)?;
+    outputs
+        .into_iter()
+        .map(|output| {
+            let tensor = Tensor::<f32>::try_from(output).map_err(Error::runtime)?;
+            Ok(Matrix { columns: tensor.size(2), values: tensor.into_data() })
+        })
+        .collect()
 }

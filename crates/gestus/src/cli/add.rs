@@ -95,7 +95,7 @@ impl Indexing {
 impl Add {
     pub(super) fn run(self, common: &Common) -> Result<()> {
         check_sources(&self.sources)?;
-        let collection = Collection::create(common.collection_folder()?)?;
+        let collection = common.create_collection(&common.collection_folder()?)?;
         let summary = self.how.run(common, &collection, &self.sources, |_, _| {})?;
         Ok(writeln!(io::stdout(), "{summary}")?)
     }

@@ -8,6 +8,8 @@ use std::{
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
+use gestus::{Part, collection::EmbeddingForm};
+
 use super::{Common, count, printable};
 
 #[derive(Args)]
@@ -47,12 +49,19 @@ impl Status {
 enum Format {
     /// A COCO keypoints data set
     Coco,
+    /// CSV with the 16 means and 16 deviations of each figure and part
+    Embeddings,
+    /// CSV with the 320-number form of each figure and part
+    Samples,
 }
 
 #[derive(Args)]
 pub struct Export {
     #[arg(long, value_enum, default_value = "coco")]
     format: Format,
+    /// The parts whose embeddings or samples are written, between commas
+    #[arg(long, value_delimiter = ',', default_values_t = Part::ALL, value_name = "PARTS")]
+    part: Vec<Part>,
     /// The file to write [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -64,6 +73,12 @@ impl Export {
         super::check_out(self.out.as_deref(), None)?;
         super::write_out(self.out.as_deref(), |out| match self.format {
             Format::Coco => collection.export_coco(out),
+            Format::Embeddings => {
+                collection.export_embeddings(EmbeddingForm::Gaussian, &self.part, out)
+            }
+            Format::Samples => {
+                collection.export_embeddings(EmbeddingForm::Samples, &self.part, out)
+            }
         })
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, bail};
 use clap::Args;
 use gestus_collection::sources;
+use gestus_embedding::{Custom, postures::Classifier};
 use gestus_pose::{
     Figure, Pose, Rect,
     coco::{self, Annotation, Dataset},
@@ -190,16 +191,24 @@ fn jobs_in(source: &Path) -> Result<Vec<Job>> {
     Ok(jobs.collect())
 }
 
-fn dataset(estimated: Vec<(coco::Image, Vec<Figure>)>) -> Dataset {
+fn dataset(estimated: Vec<(coco::Image, Vec<Figure>)>, custom: &Custom) -> Result<Dataset> {
+    let embedder = custom.embedder()?;
+    let classifier = Classifier::new(&embedder, custom.support()?)?;
     let mut dataset = Dataset::of_figures();
     for (image, figures) in estimated {
-        let ids = dataset.annotations.len() as u64 + 1..;
-        dataset.annotations.extend(
-            ids.zip(figures).map(|(id, figure)| Annotation::of_figure(id, image.id, &figure)),
-        );
+        let poses: Vec<Pose> = figures.iter().map(|figure| figure.pose).collect();
+        for (figure, embedded) in figures.iter().zip(embedder.embed_parts(&poses)?) {
+            let labels = classifier.classify(&figure.pose, &embedded).into_iter();
+            let (id, iconclass) =
+                (dataset.annotations.len() as u64 + 1, labels.map(|label| label.posture).collect());
+            dataset.annotations.push(Annotation {
+                iconclass: Some(iconclass),
+                ..Annotation::of_figure(id, image.id, figure)
+            });
+        }
         dataset.images.push(image);
     }
-    dataset
+    Ok(dataset)
 }
 
 impl Estimate {
@@ -212,13 +221,14 @@ impl Estimate {
             None => jobs_in(&self.images)?,
         };
         let method = Method::load(&common.models(), self.given_boxes, self.min_score)?;
+        let custom = common.custom()?;
         let estimated = estimate_all(&jobs, &method, self.overlays.as_deref())?;
         match &given {
             Some(_) if estimated.is_empty() && !jobs.is_empty() => {
                 bail!("none of the COCO file's pictures can be read; check --images")
             }
             Some(given) => super::write_json(out, &results(given, &estimated)),
-            None => super::write_json(out, &dataset(estimated)),
+            None => super::write_json(out, &dataset(estimated, &custom)?),
         }
     }
 }

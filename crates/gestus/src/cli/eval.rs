@@ -16,6 +16,7 @@ use gestus_vision::Detector;
 use super::{
     Common,
     estimate::{self, Job, Method},
+    retrieval::Retrieval,
 };
 
 /// The default lowest score of a box that counts.
@@ -45,6 +46,8 @@ enum What {
         #[arg(long, conflicts_with = "results")]
         given_boxes: bool,
     },
+    /// Score search and Iconclass postures, across cameras or against class labels
+    Retrieval(Retrieval),
 }
 
 #[derive(Args)]
@@ -80,6 +83,7 @@ impl Eval {
             What::Keypoints { options, given_boxes } => {
                 (Measure::Keypoints, options, given_boxes, false)
             }
+            What::Retrieval(command) => return command.run(common),
         };
         let truth = Dataset::read(&options.coco)?;
         let results = match &options.results {

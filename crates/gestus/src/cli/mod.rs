@@ -5,7 +5,13 @@ mod add;
 mod contents;
 mod estimate;
 mod eval;
+mod examples;
+mod map;
+mod pictures;
+mod postures;
 mod progress;
+mod reindex;
+mod retrieval;
 mod search;
 mod serve;
 mod train;
@@ -19,6 +25,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand};
 use gestus::{
     Collection, Models, Picture,
+    embedding::{Custom, postures::Language},
     vision::{Preset, base::BaseSource, files, network::onnx::Precision},
 };
 use serde::Serialize;
@@ -51,6 +58,9 @@ struct Common {
     /// Run the networks in floating point, which is slower than int8
     #[arg(long, global = true)]
     float: bool,
+    /// The language of Iconclass names: en, de, fr or it
+    #[arg(long, global = true, default_value_t, value_name = "CODE", env = "GESTUS_LANGUAGE")]
+    language: Language,
 }
 
 #[derive(Subcommand)]
@@ -63,8 +73,14 @@ enum Command {
     Remove(add::Remove),
     /// Count the collection's images and figures, and name the files that failed
     Status(contents::Status),
-    /// List the figures posed most like a figure, a picture or a skeleton
+    /// List the figures posed most like some examples, or those with a posture
     Search(search::Search),
+    /// List the postures, add your own, or draw the support poses
+    Postures(postures::Postures),
+    /// Draw the figures as a map on which like poses lie together
+    Map(map::Map),
+    /// Make the search indexes anew, or switch to the embedding and support poses of --models
+    Reindex(reindex::Reindex),
     /// Write the collection's figures and poses to a file
     Export(contents::Export),
     /// Serve the page for the collection as it is
@@ -86,6 +102,9 @@ impl Arguments {
             Command::Remove(command) => command.run(common),
             Command::Status(command) => command.run(common),
             Command::Search(command) => command.run(common),
+            Command::Postures(command) => command.run(common),
+            Command::Map(command) => command.run(common),
+            Command::Reindex(command) => command.run(common),
             Command::Export(command) => command.run(common),
             Command::Serve(command) => command.run(common),
             Command::Estimate(command) => command.run(common),
@@ -105,7 +124,39 @@ impl Common {
     }
 
     fn open_collection(&self) -> Result<Collection> {
-        Ok(Collection::open(self.collection_folder()?)?)
+        let collection = Collection::open_with(self.collection_folder()?, progress::upkeep())?;
+        ensure!(
+            self.changed_custom(&collection)?.is_none(),
+            "the collection is not embedded by these --models; `gestus reindex --models DIR` does that"
+        );
+        Ok(collection)
+    }
+
+    /// For adding to it: it is made if there is none, and takes on `--models`.
+    fn create_collection(&self, folder: &Path) -> Result<Collection> {
+        self.custom()?;
+        let collection = Collection::create_with(folder, progress::upkeep())?;
+        self.adopt_models(&collection).map(|()| collection)
+    }
+
+    /// The collection's embedding and support poses with those of `--models`, if that is a change.
+    fn changed_custom(&self, collection: &Collection) -> Result<Option<Custom>> {
+        let (given, kept) = (self.custom()?, collection.custom()?);
+        let new = Custom {
+            weights: given.weights.or(kept.weights.clone()),
+            support: given.support.or(kept.support.clone()),
+        };
+        Ok((self.models.is_some() && new.identity() != kept.identity()).then_some(new))
+    }
+
+    fn adopt_models(&self, collection: &Collection) -> Result<()> {
+        let changed = self.changed_custom(collection)?;
+        Ok(changed.map_or(Ok(()), |new| collection.set_custom(&new, progress::upkeep()))?)
+    }
+
+    /// The embedding and the support poses that `--models` holds.
+    fn custom(&self) -> Result<Custom> {
+        Ok(self.models.as_deref().map(Custom::read).transpose()?.unwrap_or_default())
     }
 
     fn models(&self) -> Models {

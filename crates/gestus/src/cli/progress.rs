@@ -6,6 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use gestus_collection::Upkeep;
 use gestus_vision::base::DownloadProgress;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
@@ -65,6 +66,15 @@ impl Progress {
 /// Names a file that cannot be read.
 pub fn skipped(path: &Path, reason: &str) {
     eprintln!("{}", super::printable(&format!("skipped {}: {reason}", path.display())));
+}
+
+/// Shows a collection's upkeep, of which there is seldom any.
+pub fn upkeep() -> impl FnMut(Upkeep) {
+    let embedding = Progress::new("Embedding", "figures");
+    move |upkeep| match upkeep {
+        Upkeep::Embedding(done, total) => embedding.set(done, total, String::new()),
+        Upkeep::Indexing(part) => eprintln!("Building the index of the {part} body"),
+    }
 }
 
 pub fn download() -> DownloadProgress {

@@ -2,35 +2,59 @@
 
 use std::{
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
-use gestus::{
-    Estimator, FigureId, Part, Picture, Pose,
-    pose::{Query, coco},
-    report::FigureReport,
-};
-use serde::Deserialize;
+use gestus::{Comparison, Filter, Method, Part, Viewpoint, pose::JointSet, report::FigureReport};
 
-use super::{Common, printable};
+use super::{Common, examples::Examples, printable, score};
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("query").required(true))]
+#[command(group = ArgGroup::new("query").required(true).multiple(true))]
 pub struct Search {
-    /// Search by a figure of the collection
-    #[arg(long, group = "query", value_name = "ID")]
-    figure: Option<i64>,
-    /// Search by the most prominent figure of a picture
-    #[arg(long, group = "query", value_name = "FILE")]
-    image: Option<PathBuf>,
-    /// Search by a JSON file with COCO's 17 keypoints as x, y and visibility
-    #[arg(long, group = "query", value_name = "FILE")]
-    pose: Option<PathBuf>,
+    #[command(flatten)]
+    like: Examples,
+    /// Figures with this notation or one below it, or with a posture of your own; with an example, a filter
+    #[arg(long, visible_alias = "posture", group = "query", value_name = "NOTATION")]
+    iconclass: Vec<String>,
+    /// A figure that the results should not be like
+    #[arg(long, value_delimiter = ',', value_name = "ID")]
+    not_figure: Vec<i64>,
+    /// A picture whose most prominent figure they should not be like
+    #[arg(long, value_name = "FILE")]
+    not_image: Vec<PathBuf>,
+    /// A skeleton that they should not be like
+    #[arg(long, value_name = "FILE")]
+    not_pose: Vec<PathBuf>,
     /// The part of the body to compare: whole, upper or lower
     #[arg(long, default_value_t)]
     part: Part,
+    /// Compare only these joints, such as right_shoulder,right_elbow,right_wrist or hips,knees
+    #[arg(long, conflicts_with = "part", value_name = "NAMES")]
+    joints: Option<JointSet>,
+    /// From where a match may be seen: any or same
+    #[arg(long, default_value_t, value_name = "NAME")]
+    view: Viewpoint,
+    /// Do not match mirror images
+    #[arg(long)]
+    no_mirror: bool,
+    /// How poses are compared: blend, probability, cosine or descriptor
+    #[arg(long, default_value_t, value_name = "NAME")]
+    method: Method,
+    /// Only figures in the images at or below this path
+    #[arg(long, value_name = "PATH")]
+    within: Vec<PathBuf>,
+    /// Only figures with at least this score
+    #[arg(long, value_parser = score, value_name = "SCORE")]
+    min_score: Option<f32>,
+    /// Leave out the other figures of the example figures' images
+    #[arg(long)]
+    other_images: bool,
+    /// Compare every figure, without the index
+    #[arg(long)]
+    exact: bool,
     /// How many figures to list
     #[arg(short, default_value_t = 20, value_name = "N")]
     k: usize,
@@ -39,81 +63,40 @@ pub struct Search {
     json: bool,
 }
 
-/// The ways in which people write one skeleton.
-#[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "give 51 numbers, 17 lists of [x, y, visibility], or an object with such \"keypoints\""
-)]
-enum PoseFile {
-    Flat(Vec<f32>),
-    Triples(Vec<[f32; 3]>),
-    Pairs(Vec<[f32; 2]>),
-    Many(Vec<PoseFile>),
-    Annotation { keypoints: Box<PoseFile> },
-    Dataset { annotations: Box<PoseFile> },
-}
-
-impl PoseFile {
-    fn numbers(self) -> Result<Vec<f32>> {
-        match self {
-            Self::Flat(numbers) => Ok(numbers),
-            Self::Triples(joints) => Ok(joints.concat()),
-            Self::Pairs(joints) => Ok(joints
-                .into_iter()
-                .flat_map(|[x, y]| [x, y, if [x, y] == [0.0; 2] { 0.0 } else { 2.0 }])
-                .collect()),
-            Self::Annotation { keypoints: inner } | Self::Dataset { annotations: inner } => {
-                inner.numbers()
-            }
-            Self::Many(poses) => match <[Self; 1]>::try_from(poses) {
-                Ok([pose]) => pose.numbers(),
-                Err(poses) => bail!("it holds {} poses; keep the one to search by", poses.len()),
-            },
-        }
-    }
-}
-
-fn read_pose(path: &Path) -> Result<Pose> {
-    let file: PoseFile = coco::read_json(path, "a pose")?;
-    file.numbers()
-        .and_then(|numbers| Ok(Pose::from_coco(&numbers)?))
-        .with_context(|| path.display().to_string())
-}
-
-/// The pose of the largest and surest figure, preferring those that show the part.
-fn pose_in(path: &Path, part: Part, common: &Common) -> Result<Pose> {
-    let picture = Picture::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let figures = Estimator::load(&common.models())?.estimate(&picture)?;
-    let prominence = |figure: &&gestus::Figure| {
-        (Query::new(&figure.pose, part).is_ok(), (figure.score * figure.bbox.area()) as u64)
-    };
-    let figure = figures
-        .iter()
-        .max_by_key(prominence)
-        .with_context(|| format!("no figure was found in {}; try a closer crop", path.display()))?;
-    if figures.len() > 1 {
-        eprintln!(
-            "Searching by the most prominent of {} figures, at {:.0?}.",
-            figures.len(),
-            <[f32; 4]>::from(figure.bbox)
-        );
-    }
-    Ok(figure.pose)
-}
-
 impl Search {
     pub(super) fn run(self, common: &Common) -> Result<()> {
         let collection = common.open_collection()?;
-        let hits = match (self.figure, &self.image, &self.pose) {
-            (Some(id), ..) => collection.similar(FigureId(id), self.part, self.k)?,
-            (_, Some(path), _) => {
-                collection.search(&pose_in(path, self.part, common)?, self.part, self.k)?
-            }
-            (.., Some(path)) => collection.search(&read_pose(path)?, self.part, self.k)?,
-            (None, None, None) => bail!("give --figure, --image or --pose"),
+        let Self { part, joints, method, view: viewpoint, other_images, exact, .. } = self;
+        let comparison = Comparison { part, joints, method, viewpoint, mirror: !self.no_mirror };
+        let unlike = Examples {
+            figure: self.not_figure,
+            image: self.not_image,
+            choose: Vec::new(),
+            pose: self.not_pose,
         };
-        let reports = FigureReport::of_hits(&collection, &hits)?;
+        let (like, unlike) =
+            (self.like.read(comparison, common)?, unlike.read(comparison, common)?);
+        let mut filter = Filter {
+            within: self.within,
+            min_score: self.min_score,
+            postures: self.iconclass,
+            figures: None,
+        };
+        let hits = if like.is_empty() {
+            ensure!(
+                unlike.is_empty(),
+                "negative examples need a --figure, --image or --pose to be like"
+            );
+            let posture = filter.postures.remove(0);
+            collection.search_posture(&posture, &filter, self.k)?
+        } else {
+            collection.find(
+                &gestus::Search { like, unlike, comparison, filter, other_images, exact },
+                self.k,
+            )?
+        };
+        let mut reports = FigureReport::of_hits(&collection, &hits)?;
+        reports.iter_mut().for_each(|report| report.translate(common.language));
         if self.json {
             return super::write_json(None, &reports);
         }

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use gestus::{
-    Collection, sample,
+    sample,
     server::{Indexing, Server, Site},
     vision::files,
 };
@@ -72,7 +72,7 @@ impl Open {
         let (pictures, collection) = self.folders(common)?;
         let sources = [pictures];
         add::check_sources(&sources)?;
-        let site = Site::new(Collection::create(collection)?);
+        let site = Site::new(common.create_collection(&collection)?);
         site.set_indexing(Indexing::Starting);
         let server = self.serve.bind()?;
         let address = server.address().to_owned();

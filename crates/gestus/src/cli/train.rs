@@ -4,7 +4,7 @@ use std::{collections::VecDeque, io::Write, ops::ControlFlow, path::PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use gestus_train::{Device, Means, Recipe, Run};
+use gestus_train::{Device, Means, Recipe, Run, Step, embedding};
 use gestus_vision::network::Stage;
 
 use super::{Common, adapt::Adapt, progress::Progress};
@@ -24,12 +24,14 @@ enum What {
     Detector(Options),
     /// The network that estimates poses
     Keypoints(Options),
+    /// The network that makes poses comparable from any viewpoint
+    Embedding(Places),
     /// Both networks, further, on the collection's own pictures and corrections
     Adapt(Adapt),
 }
 
 #[derive(Args)]
-struct Options {
+struct Places {
     /// The recipe, a TOML file
     recipe: PathBuf,
     /// The folder from which the recipe's paths start [default: the recipe's folder]
@@ -38,46 +40,77 @@ struct Options {
     /// The folder for weights, checkpoint and loss plot; a checkpoint there is resumed
     #[arg(long, value_name = "DIR", default_value = "runs/models")]
     out: PathBuf,
+    /// What trains: cpu or gpu
+    #[arg(long, default_value = "cpu")]
+    device: Device,
+}
+
+impl Places {
+    fn data(&self) -> PathBuf {
+        self.data.clone().unwrap_or_else(|| self.recipe.with_file_name(""))
+    }
+}
+
+#[derive(Args)]
+struct Options {
+    #[command(flatten)]
+    places: Places,
     /// Start from these trained weights instead of new ones
     #[arg(long, value_name = "FILE")]
     start: Option<PathBuf>,
     /// Distil these trained weights: they label the recipe's unlabelled sets
     #[arg(long, value_name = "FILE")]
     teacher: Option<PathBuf>,
-    /// What trains: cpu or gpu
-    #[arg(long, default_value = "cpu")]
-    device: Device,
 }
 
 impl Train {
     pub(super) fn run(self, common: &Common) -> Result<()> {
-        let (stage, options) = match self.what {
-            What::Detector(options) => (Stage::Detector, options),
-            What::Keypoints(options) => (Stage::Keypoints, options),
+        let weights = match self.what {
+            What::Detector(options) => options.train(Stage::Detector, common)?,
+            What::Keypoints(options) => options.train(Stage::Keypoints, common)?,
+            What::Embedding(places) => {
+                let (recipe, data) = (embedding::Recipe::read(&places.recipe)?, places.data());
+                let run = embedding::Run { recipe, data, out: places.out, device: places.device };
+                run.train(progress("embedding", run.recipe.schedule.steps, run.device)?)?
+            }
             What::Adapt(command) => return command.run(common),
         };
-        let Options { recipe, data, out, start, teacher, device } = options;
-        let data = data.unwrap_or_else(|| recipe.with_file_name(""));
-        let (recipe, models) = (Recipe::read(&recipe)?, common.models());
-        let run = Run { stage, recipe, data, out, start, base: models.base.clone() };
-        let weights = with_progress(&run, &Means { device, teacher, models })?;
         Ok(writeln!(std::io::stdout(), "{}", weights.display())?)
+    }
+}
+
+impl Options {
+    fn train(self, stage: Stage, common: &Common) -> Result<PathBuf> {
+        let Self { places, start, teacher } = self;
+        let (recipe, data, models) =
+            (Recipe::read(&places.recipe)?, places.data(), common.models());
+        let run = Run { stage, recipe, data, out: places.out, start, base: models.base.clone() };
+        with_progress(&run, &Means { device: places.device, teacher, models })
     }
 }
 
 /// Carries out a run, and returns the file of its weights.
 pub(super) fn with_progress(run: &Run, means: &Means) -> Result<PathBuf> {
-    if let Some(adapter) = means.device.adapter()? {
+    Ok(run
+        .train_with(means, progress(run.stage.name(), run.recipe.schedule.steps, means.device)?)?)
+}
+
+/// Shows the steps of a network's training.
+fn progress(
+    network: &str,
+    steps: usize,
+    device: Device,
+) -> Result<impl FnMut(&Step) -> ControlFlow<()>> {
+    if let Some(adapter) = device.adapter()? {
         eprintln!("Training on {adapter}");
     }
     let progress = Progress::new("Training", "steps");
     let mut recent = VecDeque::new();
-    Ok(run.train_with(means, |step| {
+    Ok(move |step: &Step| {
         recent.push_front(step.loss.iter().map(|(_, term)| term).sum::<f32>());
         recent.truncate(SHOWN_STEPS);
         let loss = recent.iter().sum::<f32>() / recent.len() as f32;
-        let note = format!("{} loss {loss:.3}", run.stage.name());
-        progress.set(step.number, run.recipe.schedule.steps, note);
+        progress.set(step.number, steps, format!("{network} loss {loss:.3}"));
         ControlFlow::Continue(())
-    })?)
+    })
 }

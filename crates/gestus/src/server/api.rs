@@ -9,8 +9,9 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use gestus_collection::{Collection, Error, FigureId, ImageId, Status};
-use gestus_pose::Part;
+use gestus_collection::{Collection, Error, FigureId, Filter, ImageId, Search, Status};
+use gestus_embedding::{Comparison, Method, Viewpoint, postures::Language};
+use gestus_pose::{JointSet, Part};
 use serde::{Deserialize, Serialize};
 
 use super::{Indexing, Site};
@@ -28,6 +29,8 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/figures/{id}/crop", get(crop))
         .route("/images/{id}/figures", get(figures_of_image))
         .route("/images/{id}/preview", get(preview))
+        .route("/postures", get(postures))
+        .route("/postures/{name}/figures", get(figures_with_posture))
 }
 
 fn refusal(status: StatusCode, cause: impl ToString) -> Response {
@@ -41,11 +44,13 @@ async fn answer<T: IntoResponse + Send + 'static>(
 ) -> Response {
     match tokio::task::spawn_blocking(move || work(&site.collection)).await {
         Ok(Ok(body)) => body.into_response(),
-        Ok(Err(error @ (Error::NoFigure(_) | Error::NoImage(_)))) => {
+        Ok(Err(error @ (Error::NoFigure(_) | Error::NoImage(_) | Error::NoPosture(_)))) => {
             refusal(StatusCode::NOT_FOUND, error)
         }
         Ok(Err(error @ Error::Original { .. })) => refusal(StatusCode::GONE, error),
-        Ok(Err(error @ Error::Query(_))) => refusal(StatusCode::UNPROCESSABLE_ENTITY, error),
+        Ok(Err(error @ (Error::Query(_) | Error::Unsearchable(_)))) => {
+            refusal(StatusCode::UNPROCESSABLE_ENTITY, error)
+        }
         Ok(Err(error)) => refusal(StatusCode::INTERNAL_SERVER_ERROR, error),
         Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, error),
     }
@@ -61,11 +66,42 @@ struct Parameters {
     after: FigureId,
     part: Part,
     limit: u32,
+    joints: Option<String>,
+    method: Method,
+    view: Viewpoint,
+    mirror: bool,
+    posture: Option<String>,
+    language: Language,
 }
 
 impl Default for Parameters {
     fn default() -> Self {
-        Self { after: FigureId::default(), part: Part::Whole, limit: 60 }
+        Self {
+            after: FigureId::default(),
+            part: Part::Whole,
+            limit: 60,
+            joints: None,
+            method: Method::default(),
+            view: Viewpoint::default(),
+            mirror: true,
+            posture: None,
+            language: Language::default(),
+        }
+    }
+}
+
+impl Parameters {
+    fn limit(&self) -> u32 {
+        self.limit.min(MAX_FIGURES)
+    }
+
+    fn filter(&self) -> Filter {
+        Filter { postures: self.posture.iter().cloned().collect(), ..Filter::default() }
+    }
+
+    fn translated(&self, mut reports: Vec<FigureReport>) -> Json<Vec<FigureReport>> {
+        reports.iter_mut().for_each(|report| report.translate(self.language));
+        Json(reports)
     }
 }
 
@@ -83,18 +119,23 @@ async fn status(State(site): State<Arc<Site>>) -> Response {
 
 async fn figures(State(site): State<Arc<Site>>, Query(asked): Query<Parameters>) -> Response {
     answer(site, move |collection| {
-        FigureReport::of_figures(
-            collection,
-            &collection.figures_after(asked.after, asked.limit.min(MAX_FIGURES))?,
-        )
-        .map(Json)
+        let figures = collection.figures_after(asked.after, asked.limit())?;
+        Ok(asked.translated(FigureReport::of_figures(collection, &figures)?))
     })
     .await
 }
 
-async fn figure(State(site): State<Arc<Site>>, Path(id): Path<FigureId>) -> Response {
-    answer(site, move |collection| FigureReport::new(collection, &collection.figure(id)?).map(Json))
-        .await
+async fn figure(
+    State(site): State<Arc<Site>>,
+    Path(id): Path<FigureId>,
+    Query(asked): Query<Parameters>,
+) -> Response {
+    answer(site, move |collection| {
+        let mut report = FigureReport::new(collection, &collection.figure(id)?)?;
+        report.translate(asked.language);
+        Ok(Json(report))
+    })
+    .await
 }
 
 async fn similar(
@@ -102,12 +143,32 @@ async fn similar(
     Path(id): Path<FigureId>,
     Query(asked): Query<Parameters>,
 ) -> Response {
+    let joints = match asked.joints.as_deref().map(str::parse::<JointSet>).transpose() {
+        Ok(joints) => joints,
+        Err(problem) => return refusal(StatusCode::BAD_REQUEST, problem),
+    };
+    let Parameters { part, method, view: viewpoint, mirror, .. } = asked;
+    let comparison = Comparison { part, joints, method, viewpoint, mirror };
+    let search = Search { comparison, filter: asked.filter(), ..Search::like(id, part) };
     answer(site, move |collection| {
-        FigureReport::of_hits(
-            collection,
-            &collection.similar(id, asked.part, asked.limit.min(MAX_FIGURES) as usize)?,
-        )
-        .map(Json)
+        let hits = collection.find(&search, asked.limit() as usize)?;
+        Ok(asked.translated(FigureReport::of_hits(collection, &hits)?))
+    })
+    .await
+}
+
+async fn postures(State(site): State<Arc<Site>>, Query(asked): Query<Parameters>) -> Response {
+    answer(site, move |collection| collection.postures(asked.language).map(Json)).await
+}
+
+async fn figures_with_posture(
+    State(site): State<Arc<Site>>,
+    Path(name): Path<String>,
+    Query(asked): Query<Parameters>,
+) -> Response {
+    answer(site, move |collection| {
+        let hits = collection.search_posture(&name, &asked.filter(), asked.limit() as usize)?;
+        Ok(asked.translated(FigureReport::of_hits(collection, &hits)?))
     })
     .await
 }
@@ -116,10 +177,14 @@ async fn crop(State(site): State<Arc<Site>>, Path(id): Path<FigureId>) -> Respon
     answer(site, move |collection| collection.crop(id).map(as_jpeg)).await
 }
 
-async fn figures_of_image(State(site): State<Arc<Site>>, Path(id): Path<ImageId>) -> Response {
+async fn figures_of_image(
+    State(site): State<Arc<Site>>,
+    Path(id): Path<ImageId>,
+    Query(asked): Query<Parameters>,
+) -> Response {
     answer(site, move |collection| {
-        FigureReport::of_figures(collection, &collection.figures_of(collection.image(id)?.id)?)
-            .map(Json)
+        let figures = collection.figures_of(collection.image(id)?.id)?;
+        Ok(asked.translated(FigureReport::of_figures(collection, &figures)?))
     })
     .await
 }

@@ -1,0 +1,320 @@
+//! What a search looks for, and how near a pose comes to it.
+
+use std::{array, fmt, str::FromStr};
+
+use gestus_pose::{
+    Affine, Descriptor, InvalidPose,
+    Joint::{self, *},
+    JointSet, Likeness, Part, Pose, TooFewJoints,
+};
+use serde::{Deserialize, Serialize, de::IntoDeserializer};
+
+use crate::{
+    Blend, Embedder, Embedding, Link, Vector,
+    body::JOINTS,
+    embedding::squared_distance,
+    input::{Selection, input},
+};
+
+/// The ways in which left and right legs get mixed up, the first being none.
+const SWAPS: [&[Joint]; 3] = [&[], &[LeftKnee, LeftAnkle], &[LeftHip, LeftKnee, LeftAnkle]];
+
+/// How much the directions in the picture count when the viewpoint must be the same.
+const SAME_VIEW: f32 = 1.5;
+
+/// The twin of a negative example is `1 + REPULSION` times further than it would be.
+const REPULSION: f32 = 4.0;
+
+/// How two poses are compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// The distance between [`Vector`]s.
+    #[default]
+    Blend,
+    /// Minus the logarithm of Pr-VIPE's match probability.
+    Probability,
+    /// The cosine distance between the 320-number forms.
+    Cosine,
+    /// The orientation descriptor, which needs no embedding.
+    Descriptor,
+}
+
+impl Method {
+    pub const ALL: [Self; 4] = [Self::Blend, Self::Probability, Self::Cosine, Self::Descriptor];
+}
+
+/// From where a match may be seen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Viewpoint {
+    #[default]
+    Any,
+    Same,
+}
+
+macro_rules! named_as_in_json {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                self.serialize(formatter)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Self::deserialize(text.into_deserializer())
+            }
+        }
+    )*};
+}
+named_as_in_json!(Method, Viewpoint, crate::postures::Language);
+
+/// The options of a search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Comparison {
+    pub part: Part,
+    /// Only these joints count, in place of the part.
+    pub joints: Option<JointSet>,
+    pub method: Method,
+    pub viewpoint: Viewpoint,
+    /// Whether a mirror image matches too.
+    pub mirror: bool,
+}
+
+impl From<Part> for Comparison {
+    fn from(part: Part) -> Self {
+        Self { part, joints: None, method: Method::Blend, viewpoint: Viewpoint::Any, mirror: true }
+    }
+}
+
+impl Default for Comparison {
+    fn default() -> Self {
+        Part::default().into()
+    }
+}
+
+/// Why there can be no ranking.
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error(transparent)]
+    TooFewJoints(#[from] TooFewJoints),
+    #[error(transparent)]
+    Invalid(#[from] InvalidPose),
+    #[error("a search needs an example of what to find")]
+    NoExample,
+    #[error("choose at least three joints besides eyes and ears")]
+    TooFewChosen,
+    #[error(transparent)]
+    Network(#[from] gestus_vision::Error),
+}
+
+/// An example as it is, or mirrored, or with its legs swapped.
+struct Variant {
+    mirrored: bool,
+    embedded: Option<(Embedding, Vector)>,
+    /// Where the directions in the picture count.
+    directions: Option<gestus_pose::Query>,
+}
+
+/// Examples to find and examples to avoid, prepared for comparing with many poses.
+pub struct Query {
+    pub comparison: Comparison,
+    /// The joints that count as they are, and in the mirror.
+    selections: [Selection; 2],
+    like: Vec<Vec<Variant>>,
+    unlike: Vec<Vec<Variant>>,
+    link: Link,
+    blend: Blend,
+}
+
+/// A pose as a query compares it.
+pub struct Candidate {
+    /// For [`Query::selections`].
+    embedded: [Option<(Embedding, Vector)>; 2],
+    descriptor: Option<Descriptor>,
+}
+
+impl Query {
+    pub fn new(
+        embedder: &Embedder,
+        like: &[Pose],
+        unlike: &[Pose],
+        mut comparison: Comparison,
+    ) -> Result<Self, QueryError> {
+        let own = comparison.joints.map_or(comparison.part.into(), Selection::of_joints);
+        if like.is_empty() {
+            return Err(QueryError::NoExample);
+        } else if comparison.method != Method::Descriptor
+            && JOINTS.iter().filter(|&&j| own.joints.has(j)).count() < 3
+        {
+            return Err(QueryError::TooFewChosen);
+        }
+        comparison.part = own.part;
+        let selections = [own, Selection { joints: own.joints.opposite(), ..own }];
+        let (link, blend) = (embedder.link, embedder.blend);
+        let mut query =
+            Self { comparison, selections, like: Vec::new(), unlike: Vec::new(), link, blend };
+        let prepare = |poses: &[Pose]| -> Result<_, QueryError> {
+            poses.iter().map(|pose| query.variants(embedder, pose)).collect()
+        };
+        (query.like, query.unlike) = (prepare(like)?, prepare(unlike)?);
+        Ok(query)
+    }
+
+    /// Whether a pose's directions in the picture count.
+    pub fn reads_directions(&self) -> bool {
+        self.comparison.method == Method::Descriptor || self.comparison.viewpoint == Viewpoint::Same
+    }
+
+    /// Whether candidates must be [embedded anew](Self::candidates), since joints were chosen.
+    pub fn embeds_anew(&self) -> bool {
+        self.comparison.method != Method::Descriptor
+            && self.selections[0] != self.comparison.part.into()
+    }
+
+    fn variants(&self, embedder: &Embedder, pose: &Pose) -> Result<Vec<Variant>, QueryError> {
+        let Comparison { part, method, mirror, .. } = self.comparison;
+        let embeds = method != Method::Descriptor;
+        pose.check_finite()?;
+        if embeds {
+            input(pose, self.selections[0])?;
+        }
+        let directions = |pose: &Pose, selection: Selection| {
+            self.reads_directions()
+                .then(|| gestus_pose::Query::new(&pose.only(selection.joints), part))
+        };
+        directions(pose, self.selections[0]).transpose()?;
+
+        // A swap that the part does not show would only repeat the pose.
+        let shows = |swap: &&&[Joint]| {
+            swap.first().is_none_or(|&first| method == Method::Blend && part.has(first))
+        };
+        let swaps = SWAPS.iter().filter(shows);
+        let sides = [*pose, pose.transformed(&Affine::scale(-1.0, 1.0))];
+        let sides = sides.iter().enumerate().take(1 + usize::from(mirror));
+        let poses: Vec<(usize, Pose)> = swaps
+            .flat_map(|swap| sides.clone().map(|(side, pose)| (side, pose.swapped(swap))))
+            .collect();
+        let embedded =
+            poses.iter().filter(|_| embeds).map(|(side, pose)| (pose, self.selections[*side]));
+        let mut embeddings = embedder.embed(embedded)?.into_iter();
+        let variant = |(side, pose): &(usize, Pose)| {
+            let embedded = embeddings.next().flatten().map(|embedding| self.with_vector(embedding));
+            let directions = directions(pose, self.selections[*side]).transpose().ok()?;
+            (embedded.is_some() == embeds).then_some(Variant {
+                mirrored: *side == 1,
+                embedded,
+                directions,
+            })
+        };
+        Ok(poses.iter().filter_map(variant).collect())
+    }
+
+    fn with_vector(&self, embedding: Embedding) -> (Embedding, Vector) {
+        (embedding, self.blend.vector(&embedding, self.comparison.part))
+    }
+
+    /// A candidate from what is stored of it: its embedding of the part, and its pose where the
+    /// query [reads that](Self::reads_directions).
+    pub fn candidate(&self, embedding: Option<Embedding>, pose: Option<&Pose>) -> Candidate {
+        let descriptor = pose.filter(|_| self.reads_directions()).map(Descriptor::new);
+        Candidate {
+            embedded: [embedding.map(|embedding| self.with_vector(embedding)); 2],
+            descriptor,
+        }
+    }
+
+    /// Candidates from their poses alone.
+    pub fn candidates(
+        &self,
+        embedder: &Embedder,
+        poses: &[Pose],
+    ) -> Result<Vec<Candidate>, gestus_vision::Error> {
+        let [own, opposite] = self.selections;
+        let embeddings = embedder.embed_as(poses, own)?.into_iter();
+        let mut candidates: Vec<_> = embeddings
+            .zip(poses)
+            .map(|(embedding, pose)| self.candidate(embedding, Some(pose)))
+            .collect();
+        if self.comparison.mirror && own != opposite {
+            for (candidate, embedding) in
+                candidates.iter_mut().zip(embedder.embed_as(poses, opposite)?)
+            {
+                candidate.embedded[1] = embedding.map(|embedding| self.with_vector(embedding));
+            }
+        }
+        Ok(candidates)
+    }
+
+    fn distance(&self, variant: &Variant, candidate: &Candidate) -> Option<f32> {
+        let in_picture = match &variant.directions {
+            Some(directions) => directions.distance(candidate.descriptor.as_ref()?)?,
+            None => 0.0,
+        };
+        let Some((embedding, vector)) = &variant.embedded else { return Some(in_picture) };
+        let (other, other_vector) = candidate.embedded[usize::from(variant.mirrored)].as_ref()?;
+        let squared = match self.comparison.method {
+            Method::Probability => embedding.match_probability(other, self.link).ln().powi(2),
+            Method::Cosine => embedding.cosine_distance(other).powi(2),
+            _ => squared_distance(vector, other_vector),
+        };
+        Some((squared + (SAME_VIEW * in_picture).powi(2)).sqrt())
+    }
+
+    fn nearest(&self, variants: &[Variant], candidate: &Candidate) -> Option<Likeness> {
+        let likeness = |variant: &Variant| {
+            Some(Likeness {
+                distance: self.distance(variant, candidate)?,
+                mirrored: variant.mirrored,
+            })
+        };
+        variants.iter().filter_map(likeness).min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    /// The root mean square distance from the examples, lengthened near a negative one; `None`
+    /// if the candidate shows too little. `mirrored` is that of the first example.
+    pub fn compare(&self, candidate: &Candidate) -> Option<Likeness> {
+        let mut likeness = self.nearest(&self.like[0], candidate)?;
+        if self.like.len() > 1 {
+            let squares =
+                self.like.iter().map(|like| Some(self.nearest(like, candidate)?.distance.powi(2)));
+            likeness.distance = (squares.sum::<Option<f32>>()? / self.like.len() as f32).sqrt();
+        }
+        let avoided = self.unlike.iter().filter_map(|unlike| self.nearest(unlike, candidate));
+        if let Some(avoided) = avoided.map(|likeness| likeness.distance).reduce(f32::min) {
+            let share = likeness.distance / (likeness.distance + avoided).max(f32::MIN_POSITIVE);
+            likeness.distance *= 1.0 + REPULSION * share * share;
+        }
+        Some(likeness)
+    }
+
+    /// Whether the distance is that from the nearest of [`Self::probes`], and nothing more.
+    pub fn is_plain(&self) -> bool {
+        let Comparison { part, joints, .. } = self.comparison;
+        self.comparison == Comparison { joints, mirror: self.comparison.mirror, ..part.into() }
+            && !self.embeds_anew()
+            && self.like.len() + self.unlike.len() == 1
+    }
+
+    /// The vectors near which an index should look: each variant of the first example, averaged
+    /// with the nearest variants of the others.
+    pub fn probes(&self) -> Vec<Vector> {
+        fn vectors(variants: &[Variant]) -> impl Iterator<Item = &Vector> {
+            variants.iter().filter_map(|variant| Some(&variant.embedded.as_ref()?.1))
+        }
+        let probe = |first: &Vector| {
+            let from_first = |a: &&Vector, b: &&Vector| {
+                squared_distance(a, first).total_cmp(&squared_distance(b, first))
+            };
+            let nearest: Vec<_> =
+                self.like.iter().filter_map(|like| vectors(like).min_by(from_first)).collect();
+            array::from_fn(|at| {
+                nearest.iter().map(|vector| vector[at]).sum::<f32>() / nearest.len() as f32
+            })
+        };
+        vectors(&self.like[0]).map(probe).collect()
+    }
+}

@@ -1,0 +1,144 @@
+use gestus_neighbours::{DIMENSIONS, Found, Index, Vector, map, squared_distance};
+use proptest::{prelude::*, test_runner::RngSeed};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+const CLUSTERS: usize = 6;
+
+/// Vector `n` is in cluster `n % CLUSTERS`. Whole numbers up to 127 are their own codes.
+fn vectors(count: usize, seed: u64) -> Vec<Vector> {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut number = |n: usize, at: usize| match at {
+        _ if at == n % CLUSTERS => 127.0,
+        10..18 => f32::from(random.random_range(-30..=30_i8)),
+        _ => 0.0,
+    };
+    (0..count).map(|n| std::array::from_fn(|at| number(n, at))).collect()
+}
+
+fn index(vectors: &[Vector]) -> Index {
+    Index::new(&(0..vectors.len() as i64).collect::<Vec<_>>(), vectors).expect("there is memory")
+}
+
+fn sorted(
+    vectors: &[Vector],
+    probes: &[Vector],
+    count: usize,
+    passes: impl Fn(i64) -> bool,
+) -> Vec<Found> {
+    let distance = |vector| {
+        probes.iter().map(|probe| squared_distance(probe, vector)).fold(f32::MAX, f32::min).sqrt()
+    };
+    let all = vectors.iter().zip(0..).filter(|&(_, key)| passes(key));
+    let mut all: Vec<Found> =
+        all.map(|(vector, key)| Found { key, distance: distance(vector) }).collect();
+    all.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    all.truncate(count);
+    all
+}
+
+fn recall(index: &Index, all: &[Vector], passes: fn(i64) -> bool) -> f32 {
+    let rows = index.rows(passes);
+    let right = vectors(60, 99).into_iter().map(|probe| {
+        let (found, last) =
+            (index.search(&[probe], 20, 40, Some(&rows)), sorted(all, &[probe], 20, passes)[19]);
+        found.iter().filter(|found| passes(found.key) && found.distance <= last.distance).count()
+    });
+    right.sum::<usize>() as f32 / 1200.0
+}
+
+#[test]
+fn walks_find_what_a_scan_finds_with_any_filter_and_after_growing() {
+    let all = vectors(40_000, 1);
+    let mut grown = index(&all[..10]);
+    for range in [10..17, 17..300, 300..30_000, 30_000..40_000] {
+        let keys: Vec<i64> = range.clone().map(|key| key as i64).collect();
+        grown = grown.extended(&keys, &all[range]).unwrap().unwrap();
+    }
+    let filters: [fn(i64) -> bool; 4] =
+        [|_| true, |key| key / 6 % 2 == 0, |key| key % 6 < 4, |key| key % 997 == 0];
+    for index in [index(&all), grown] {
+        let recalls = filters.map(|passes| recall(&index, &all, passes));
+        assert!(recalls.iter().all(|&recall| recall >= 0.99), "{recalls:?}");
+    }
+}
+
+#[test]
+fn copies_neither_hide_the_others_nor_get_lost() {
+    let mut all = vectors(30_000, 2);
+    (0..all.len()).step_by(3).for_each(|at| all[at] = all[at % 30]);
+    let index = index(&all);
+    assert!(recall(&index, &all, |_| true) >= 0.99);
+    assert!(index.search(&all[3..4], 50, 50, None).iter().all(|found| found.distance == 0.0));
+}
+
+#[test]
+fn the_result_is_the_same_on_any_number_of_cores() {
+    let all = vectors(3000, 3);
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| (index(&all).bytes().to_vec(), map::project(&all, |_| {}).unwrap()))
+    });
+    assert!(one == three);
+}
+
+#[test]
+fn a_file_is_searched_as_it_is_and_a_cut_one_is_refused() {
+    let (all, folder) = (vectors(500, 4), tempfile::tempdir().unwrap());
+    let (index, path) = (index(&all), folder.path().join("index"));
+    for length in [0, 20, 64, index.bytes().len() - 1] {
+        std::fs::write(&path, &index.bytes()[..length]).unwrap();
+        assert!(Index::open(&path).is_err());
+    }
+    std::fs::write(&path, index.bytes()).unwrap();
+    assert_eq!(
+        Index::open(&path).unwrap().search(&all[..2], 9, 9, None),
+        index.search(&all[..2], 9, 9, None)
+    );
+    assert!(index.extended(&[500], &[[1000.0; DIMENSIONS]]).unwrap().is_none());
+}
+
+#[test]
+fn the_map_keeps_clusters_apart_and_places_newcomers_in_their_own() {
+    let all = vectors(1500, 5);
+    let places = map::project(&all, |_| {}).unwrap();
+    let nearest = |place: map::Place, except| {
+        let apart =
+            |&at: &usize| (places[at][0] - place[0]).hypot(places[at][1] - place[1]).to_bits();
+        (0..all.len()).filter(|&at| Some(at) != except).min_by_key(apart).unwrap()
+    };
+    assert!((0..all.len()).all(|at| nearest(places[at], Some(at)) % CLUSTERS == at % CLUSTERS));
+    for (vector, n) in vectors(30, 6).into_iter().zip(0..) {
+        let mut near: Vec<_> = sorted(&all, &[vector], 5, |_| true)
+            .iter()
+            .map(|f| (f.distance, places[f.key as usize]))
+            .collect();
+        near.push((near[4].0, places[(n + 1) % CLUSTERS]));
+        assert_eq!(nearest(map::place_among(&near).unwrap(), None) % CLUSTERS, n % CLUSTERS);
+    }
+}
+
+#[test]
+fn few_and_equal_vectors_get_finite_places() {
+    for count in [0, 1, 2, 3, 7, 61, 62] {
+        for all in [vectors(count, 7), vec![[0.5; DIMENSIONS]; count]] {
+            let places = map::project(&all, |_| {}).unwrap();
+            assert!(
+                places.len() == count
+                    && places.as_flattened().iter().all(|number| number.is_finite())
+            );
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_scan_is_a_sort(seed: u64, size in 0..2500_usize, probes in 1..4_usize, count in 0..60_usize, every in 1..9_i64) {
+        let (all, probes) = (vectors(size, seed), vectors(probes, !seed));
+        let index = index(&all);
+        let rows = index.rows(|key| key % every == 0);
+        prop_assert_eq!(index.scan(&probes, count, Some(&rows)), sorted(&all, &probes, count, |key| key % every == 0));
+        prop_assert_eq!(index.search(&probes, usize::MAX, 0, None), sorted(&all, &probes, size, |_| true));
+    }
+}
