@@ -11,7 +11,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import hnswlib
 import numpy as np
@@ -19,8 +19,8 @@ import pacmap
 from numpy.typing import NDArray
 from usearch.index import Index
 
-Numbers = NDArray[np.float32]
-Rows = NDArray[np.int64]
+Numbers: TypeAlias = NDArray[np.float32]
+Rows: TypeAlias = NDArray[np.int64]
 
 K = 20
 RECALL = 0.99
@@ -92,7 +92,10 @@ def with_hnswlib(work: Path) -> dict[str, Any]:
 
 def with_usearch(work: Path) -> dict[str, Any]:
     """On Gestus's own vectors, with the same rounding and the same second ranking."""
-    points, queries = np.array(read(work / "vectors.f32", 32)), read(work / "vector-queries.f32", 32)
+    points, queries = (
+        np.array(read(work / "vectors.f32", 32)),
+        read(work / "vector-queries.f32", 32),
+    )
     scale = 127 / np.abs(points).max()
     codes, asked = (np.rint(v * scale).clip(-127, 127).astype(np.int8) for v in (points, queries))
     start, index = time.perf_counter(), Index(ndim=32, metric="l2sq", dtype="i8", expansion_add=64)
@@ -139,7 +142,7 @@ def compare_maps(work: Path, seconds: float) -> None:
 def large_map(gestus: Path, collection: Path, work: Path) -> None:
     start = time.perf_counter()
     command = [gestus, "-c", collection, "map", "--redo", "--part", "whole", "--out", work]
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    _, status, usage = os.wait4(subprocess.Popen(list(map(str, command))).pid, 0)
     if status:
         raise SystemExit("gestus map failed")
     table([{"seconds": time.perf_counter() - start, "peak MB": usage.ru_maxrss * 1024 / 1e6}])
@@ -156,7 +159,7 @@ def main() -> None:
     work, mocap = arguments.work, arguments.mocap
     collection = work / f"collection-{arguments.figures}"
 
-    def scale(command: str, *rest: object) -> Any:
+    def scale(command: str, *rest: object) -> Any:  # noqa: ANN401
         words = [arguments.build / "examples/scale", command, collection, *map(str, rest)]
         return json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
 

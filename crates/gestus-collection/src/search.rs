@@ -1,8 +1,9 @@
 //! Search by pose: the index makes a shortlist, and the catalogue's own numbers rank it.
 
-use std::collections::{BinaryHeap, HashSet};
+use std::collections::{BinaryHeap, HashMap, HashSet, hash_map::Entry};
 
 use gestus_embedding::{Candidate, Comparison, Embedder, Method, Query};
+use gestus_neighbours::Found;
 use gestus_pose::{Likeness, Part, Pose};
 use gestus_vision::workers;
 use rusqlite::{Connection, Row};
@@ -20,7 +21,7 @@ pub const MAX_EXAMPLES: usize = 200;
 /// The length of the shortlist where the index's distance is only a part of the search's.
 const WIDE: usize = 4000;
 
-/// So many poses are embedded anew at a time, and so many of them by one core.
+/// For chosen joints, so many poses are embedded anew at a time, and so many of them by one core.
 const BATCH: usize = 8192;
 const CHUNK: usize = 512;
 
@@ -168,21 +169,21 @@ impl Judge<'_> {
         self.flush()
     }
 
-    /// Returns how many of them the catalogue still has.
+    /// Returns how many of them the catalogue still has. `seen` knows that of those taken before.
     fn look_up(
         &mut self,
         catalogue: &Connection,
-        serials: impl Iterator<Item = i64>,
+        found: &[Found],
+        seen: &mut HashMap<i64, bool>,
     ) -> Result<usize, Error> {
-        let (mut one, mut present) =
-            (catalogue.prepare_cached(&format!("{} WHERE serial = ?", self.select()))?, 0);
-        for serial in serials {
-            if let Some(row) = one.query([serial])?.next()? {
-                self.take(row)?;
-                present += 1;
+        let mut one = catalogue.prepare_cached(&format!("{} WHERE serial = ?", self.select()))?;
+        for Found { key, .. } in found {
+            if let Entry::Vacant(unseen) = seen.entry(*key) {
+                let taken = one.query([key])?.next()?.map(|row| self.take(row)).transpose()?;
+                unseen.insert(taken.is_some());
             }
         }
-        self.flush().map(|()| present)
+        Ok(found.iter().filter(|found| seen[&found.key]).count())
     }
 }
 
@@ -226,7 +227,8 @@ impl Collection {
                 ranking: Ranking::new(count),
                 waiting: Vec::new(),
             };
-            if search.exact || query.comparison.method != Method::Blend {
+            // The index knows only the blend, and nothing of chosen joints.
+            if search.exact || query.comparison.method != Method::Blend || query.embeds_anew() {
                 judge.scan(catalogue, selection.as_deref())?;
             } else {
                 self.shortlist(catalogue, &mut judge, selection.as_deref())?;
@@ -245,20 +247,18 @@ impl Collection {
         let (query, count) = (judge.query, judge.ranking.count.min(u32::MAX as usize));
         // Some more than are asked for, since the index's numbers are rounded.
         let spare = if query.is_plain() { count / 2 + 10 } else { WIDE.max(count) };
-        let (wanted, probes) = (count + judge.left_out.len() + spare, query.probes());
+        let (wanted, mut seen) = (count + judge.left_out.len() + spare, HashMap::new());
         self.with_searchable(catalogue, query.comparison.part, |searchable| {
-            let (mut asked, mut present, mut seen) = (wanted, 0, HashSet::new());
-            loop {
-                let found = searchable.nearest(&probes, asked, selection);
-                present += judge.look_up(
-                    catalogue,
-                    found.iter().map(|found| found.key).filter(|&key| seen.insert(key)),
-                )?;
-                if found.len() < asked || present >= wanted - spare / 2 {
-                    return Ok(());
+            for probes in query.probes().iter().filter(|probes| !probes.is_empty()) {
+                for asked in std::iter::successors(Some(wanted), |asked| Some(3 * asked)) {
+                    let found = searchable.nearest(probes, asked, selection);
+                    let present = judge.look_up(catalogue, &found, &mut seen)?;
+                    if found.len() < asked || present >= wanted - spare / 2 {
+                        break;
+                    }
                 }
-                asked *= 3;
             }
+            Ok(())
         })
     }
 }

@@ -18,7 +18,7 @@ mod query;
 pub use custom::Custom;
 pub use embedder::{Embedded, Embedder};
 pub use embedding::{Blend, Embedding, Link, PartBlend, SAMPLES, VECTOR, Vector};
-pub use query::{Candidate, Comparison, Method, Query, QueryError, Viewpoint};
+pub use query::{Candidate, Comparison, Method, Query, QueryError, SWAPPED, Viewpoint};
 
 /// Reads a TOML file's text, or says on one line where it is wrong.
 pub fn from_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {

@@ -19,6 +19,9 @@ use crate::{
 /// The ways in which left and right legs get mixed up, the first being none.
 const SWAPS: [&[Joint]; 3] = [&[], &[LeftKnee, LeftAnkle], &[LeftHip, LeftKnee, LeftAnkle]];
 
+/// Legs are more often right than swapped, so a swapped variant's distances are this much longer.
+pub const SWAPPED: f32 = 1.3;
+
 /// How much the directions in the picture count when the viewpoint must be the same.
 const SAME_VIEW: f32 = 1.5;
 
@@ -114,6 +117,7 @@ pub enum QueryError {
 /// An example as it is, or mirrored, or with its legs swapped.
 struct Variant {
     mirrored: bool,
+    swapped: bool,
     embedded: Option<(Embedding, Vector)>,
     /// Where the directions in the picture count.
     directions: Option<gestus_pose::Query>,
@@ -188,24 +192,29 @@ impl Query {
         };
         directions(pose, self.selections[0]).transpose()?;
 
-        // A swap that the part does not show would only repeat the pose.
-        let shows = |swap: &&&[Joint]| {
-            swap.first().is_none_or(|&first| method == Method::Blend && part.has(first))
-        };
-        let swaps = SWAPS.iter().filter(shows);
+        // Only legs that both count can have been mixed up.
+        let counts = |joint| self.selections.iter().all(|selection| selection.joints.has(joint));
+        let swaps = SWAPS.iter().filter(|swap| {
+            swap.first().is_none_or(|&first| method == Method::Blend && counts(first))
+        });
         let sides = [*pose, pose.transformed(&Affine::scale(-1.0, 1.0))];
-        let sides = sides.iter().enumerate().take(1 + usize::from(mirror));
-        let poses: Vec<(usize, Pose)> = swaps
-            .flat_map(|swap| sides.clone().map(|(side, pose)| (side, pose.swapped(swap))))
-            .collect();
+        let sides =
+            sides.iter().zip(self.selections).zip([false, true]).take(1 + usize::from(mirror));
+        let mut poses = Vec::new();
+        for swap in swaps {
+            for ((pose, selection), mirrored) in sides.clone() {
+                poses.push((pose.swapped(swap), selection, mirrored, !swap.is_empty()));
+            }
+        }
         let embedded =
-            poses.iter().filter(|_| embeds).map(|(side, pose)| (pose, self.selections[*side]));
+            poses.iter().filter(|_| embeds).map(|(pose, selection, ..)| (pose, *selection));
         let mut embeddings = embedder.embed(embedded)?.into_iter();
-        let variant = |(side, pose): &(usize, Pose)| {
+        let variant = |&(pose, selection, mirrored, swapped): &(Pose, Selection, bool, bool)| {
             let embedded = embeddings.next().flatten().map(|embedding| self.with_vector(embedding));
-            let directions = directions(pose, self.selections[*side]).transpose().ok()?;
+            let directions = directions(&pose, selection).transpose().ok()?;
             (embedded.is_some() == embeds).then_some(Variant {
-                mirrored: *side == 1,
+                mirrored,
+                swapped,
                 embedded,
                 directions,
             })
@@ -261,7 +270,8 @@ impl Query {
             Method::Cosine => embedding.cosine_distance(other).powi(2),
             _ => squared_distance(vector, other_vector),
         };
-        Some((squared + (SAME_VIEW * in_picture).powi(2)).sqrt())
+        let factor = if variant.swapped { SWAPPED } else { 1.0 };
+        Some(factor * (squared + (SAME_VIEW * in_picture).powi(2)).sqrt())
     }
 
     fn nearest(&self, variants: &[Variant], candidate: &Candidate) -> Option<Likeness> {
@@ -300,21 +310,27 @@ impl Query {
     }
 
     /// The vectors near which an index should look: each variant of the first example, averaged
-    /// with the nearest variants of the others.
-    pub fn probes(&self) -> Vec<Vector> {
-        fn vectors(variants: &[Variant]) -> impl Iterator<Item = &Vector> {
-            variants.iter().filter_map(|variant| Some(&variant.embedded.as_ref()?.1))
+    /// with the nearest variants of the others. Those whose distances are [`SWAPPED`] come second.
+    pub fn probes(&self) -> [Vec<Vector>; 2] {
+        fn vectors(variants: &[Variant], swapped: bool) -> impl Iterator<Item = &Vector> {
+            variants
+                .iter()
+                .filter(move |variant| variant.swapped == swapped)
+                .filter_map(|variant| Some(&variant.embedded.as_ref()?.1))
         }
         let probe = |first: &Vector| {
             let from_first = |a: &&Vector, b: &&Vector| {
                 squared_distance(a, first).total_cmp(&squared_distance(b, first))
             };
-            let nearest: Vec<_> =
-                self.like.iter().filter_map(|like| vectors(like).min_by(from_first)).collect();
+            let nearest: Vec<_> = self.like[1..]
+                .iter()
+                .filter_map(|like| vectors(like, false).min_by(from_first))
+                .chain([first])
+                .collect();
             array::from_fn(|at| {
                 nearest.iter().map(|vector| vector[at]).sum::<f32>() / nearest.len() as f32
             })
         };
-        vectors(&self.like[0]).map(probe).collect()
+        [false, true].map(|swapped| vectors(&self.like[0], swapped).map(probe).collect())
     }
 }

@@ -63,6 +63,18 @@ fn walks_find_what_a_scan_finds_with_any_filter_and_after_growing() {
 }
 
 #[test]
+fn a_scan_of_rows_that_lie_to_one_side_misses_none() {
+    let all = vectors(20_000, 8);
+    let (index, passes) =
+        (index(&all), |key: i64| all[key as usize][10] + all[key as usize][11] > 5.0);
+    let rows = index.rows(passes);
+    for mut probes in vectors(60, 9).as_chunks::<2>().0.iter().copied() {
+        probes.iter_mut().for_each(|probe| probe[10] -= 90.0);
+        assert_eq!(index.scan(&probes, 5, Some(&rows)), sorted(&all, &probes, 5, passes));
+    }
+}
+
+#[test]
 fn copies_neither_hide_the_others_nor_get_lost() {
     let mut all = vectors(30_000, 2);
     (0..all.len()).step_by(3).for_each(|at| all[at] = all[at % 30]);

@@ -114,8 +114,17 @@ fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
 
 /// Reads a JSON file; `expected` says in an error what it should have been.
 pub fn read_json<T: DeserializeOwned>(path: &Path, expected: &'static str) -> Result<T, Error> {
-    let text =
-        fs::read_to_string(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
+    read_mended_json(path, expected, |text| text)
+}
+
+/// Like [`read_json`], with the text as `mend` leaves it.
+pub fn read_mended_json<T: DeserializeOwned>(
+    path: &Path,
+    expected: &'static str,
+    mend: fn(String) -> String,
+) -> Result<T, Error> {
+    let text = fs::read_to_string(path).map(mend);
+    let text = text.map_err(|cause| Error::Read { path: path.into(), cause })?;
     serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| Error::Parse {
         path: path.into(),
         expected,

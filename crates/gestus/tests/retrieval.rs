@@ -79,6 +79,12 @@ fn searches(workshop: &Workshop) {
     fs::write(workshop.path("dot.json"), json!(vec![[5, 5, 2]; 17]).to_string())
         .expect("it is writable");
     assert!(refusal(workshop, "search --pose dot.json").contains("one point"));
+    fs::write(workshop.path("nan.json"), format!("[NaN{}]", ", 1".repeat(50)))
+        .expect("it is writable");
+    assert!(
+        refusal(workshop, "search --pose nan.json")
+            .contains("nose has a number that is not finite")
+    );
     assert!(
         refusal(workshop, "search --iconclass 31A23 --not-figure 1")
             .contains("negative examples need")

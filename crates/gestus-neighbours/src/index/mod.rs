@@ -2,6 +2,7 @@
 
 mod layout;
 mod link;
+mod rows;
 mod walk;
 
 use std::{fs::File, io, path::Path};
@@ -9,6 +10,7 @@ use std::{fs::File, io, path::Path};
 use layout::{Code, Graph, Layout, NONE};
 use memmap2::{Mmap, MmapMut};
 use rayon::prelude::*;
+pub use rows::Rows;
 use walk::{Near, Walk};
 
 use crate::Vector;
@@ -22,6 +24,9 @@ const STEPS_PER_BREADTH: usize = 12;
 /// The words of a [`Rows`] that one core scans at a time.
 const SCAN_WORDS: usize = 2048;
 
+/// A scan's trial has one in so many of its rows, and so many for each that it is to find.
+const TRIAL_FACTOR: usize = 64;
+
 /// Vectors with keys. It never changes; [`Self::extended`] makes a larger one.
 pub struct Index {
     bytes: Mmap,
@@ -33,19 +38,6 @@ pub struct Index {
 pub struct Found {
     pub key: i64,
     pub distance: f32,
-}
-
-/// Some of an index's rows.
-#[derive(Clone, Debug)]
-pub struct Rows {
-    words: Vec<u64>,
-    count: usize,
-}
-
-impl Rows {
-    fn has(&self, row: u32) -> bool {
-        self.words[row as usize / 64] >> (row % 64) & 1 == 1
-    }
 }
 
 impl Index {
@@ -115,8 +107,7 @@ impl Index {
     pub fn rows(&self, passes: impl Fn(i64) -> bool) -> Rows {
         let word =
             |keys: &[i64]| keys.iter().rfold(0, |word, &key| word << 1 | u64::from(passes(key)));
-        let words: Vec<u64> = self.keys().chunks(64).map(word).collect();
-        Rows { count: words.iter().map(|word| word.count_ones() as usize).sum(), words }
+        Rows::new(self.keys().chunks(64).map(word).collect())
     }
 
     /// About the `count` vectors nearest to any of the probes, nearest first. A greater `breadth`
@@ -157,16 +148,34 @@ impl Index {
 
     /// Exactly the `count` vectors whose codes are nearest to any of the probes, nearest first.
     pub fn scan(&self, probes: &[Vector], count: usize, allowed: Option<&Rows>) -> Vec<Found> {
-        let Some(Rows { words, .. }) = allowed else {
+        let Some(allowed) = allowed else {
             return self.scan(probes, count, Some(&self.rows(|_| true)));
         };
+        let codes = self.graph().codes;
         let probes: Vec<Code> =
             probes.iter().map(|probe| encode(probe, self.layout.scale)).collect();
-        let (codes, parts) = (self.graph().codes, words.par_chunks(SCAN_WORDS).enumerate());
-        let found = parts.flat_map_iter(|(at, words)| {
-            walk::scan(codes, &probes, count, at * SCAN_WORDS * 64, words)
-        });
-        self.best(found.collect(), count)
+        let scan = |rows: &Rows| {
+            let parts = rows.words.par_chunks(SCAN_WORDS).enumerate();
+            let found = parts.flat_map_iter(|(at, words)| {
+                walk::scan(codes, &probes, count, at * SCAN_WORDS * 64, words)
+            });
+            self.best(found.collect(), count)
+        };
+        // A trial of some rows bounds the distance, and that bounds the rows worth scanning.
+        let trial = count.saturating_mul(TRIAL_FACTOR).max(allowed.count / TRIAL_FACTOR);
+        if let Some(probe) = probes.first()
+            && trial <= allowed.count / 8
+            && allowed.count < codes.len()
+        {
+            let line = allowed.line(codes);
+            let bound = scan(&allowed.within(line, line.around(probe, trial))).pop();
+            let reach =
+                line.reach(&probes, bound.map_or(0.0, |found| found.distance * self.layout.scale));
+            if reach.len() < allowed.count / 2 {
+                return scan(&allowed.within(line, reach));
+            }
+        }
+        scan(allowed)
     }
 
     /// The nearest, each row once.

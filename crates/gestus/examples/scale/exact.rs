@@ -39,12 +39,17 @@ impl Stored {
         Ok(stored)
     }
 
-    /// The [`K`] of these rows that are nearest to any probe.
-    pub fn nearest(&self, probes: &[Vector], rows: impl Iterator<Item = usize>) -> Vec<usize> {
+    /// The [`K`] of these rows that are nearest to any probe, whose distances its factor lengthens.
+    pub fn nearest(
+        &self,
+        probes: &[(Vector, f32)],
+        rows: impl Iterator<Item = usize>,
+    ) -> Vec<usize> {
         let mut best = Vec::with_capacity(K + 1);
         for row in rows {
-            let distances =
-                probes.iter().map(|probe| squared_distance(probe, &self.vectors[row]).to_bits());
+            let distances = probes.iter().map(|(probe, factor)| {
+                (factor * factor * squared_distance(probe, &self.vectors[row])).to_bits()
+            });
             let entry = (distances.min(), row);
             if best.len() < K || entry < best[K - 1] {
                 best.insert(best.partition_point(|other| *other < entry), entry);

@@ -43,14 +43,15 @@ pub fn run(folder: &Path, queries: &[Pose], out: &Path) -> Result<Value> {
         .find(|file| file.file_name().to_string_lossy().starts_with("whole"))
         .context("no index")?;
     let index = Index::open(&file.path())?;
-    let truth = workers::map(&probes, |probe| stored.nearest(probe, 0..stored.vectors.len()));
+    let truth =
+        workers::map(&probes, |probe| stored.nearest(&[(probe[0], 1.0)], 0..stored.vectors.len()));
     let mut row_of = vec![0; stored.serials.last().map_or(0, |&last| last as usize + 1)];
     stored.serials.iter().enumerate().for_each(|(row, &serial)| row_of[serial as usize] = row);
     let measure = |breadth: usize| {
         // The codes are rounded, so thirty are ranked again by their vectors.
         let search = |probe: &[_; 1]| {
             stored.nearest(
-                probe,
+                &[(probe[0], 1.0)],
                 index
                     .search(probe, K + 10, breadth, None)
                     .iter()

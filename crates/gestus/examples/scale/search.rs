@@ -4,7 +4,9 @@ use std::{collections::HashSet, fs, path::Path, time::Instant};
 
 use anyhow::Result;
 use gestus::{
-    Collection, Embedder, Filter, Part, Pose, Search, Viewpoint, embedding::Query, vision::workers,
+    Collection, Comparison, Embedder, Filter, Method, Part, Pose, Search, Viewpoint,
+    embedding::{Query, SWAPPED},
+    vision::workers,
 };
 use serde_json::{Value, json};
 
@@ -65,17 +67,14 @@ fn peak_megabytes() -> Option<f64> {
     Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
-/// The searches whose shortlist only goes by a part of their distance.
+/// The searches whose shortlist only goes by a part of their distance, and those without one.
 fn other_searches(collection: &Collection, queries: &[Pose]) -> Result<Vec<Value>> {
     type Change = fn(&mut Search, &[Pose]);
-    let kinds: [(&str, Change); 4] = [
+    let kinds: [(&str, Change); 3] = [
         ("same view", |search, _| search.comparison.viewpoint = Viewpoint::Same),
         ("a negative example", |search, others| search.unlike.push(others[0].into())),
         ("three examples", |search, others| {
             search.like.extend(others.iter().map(|&pose| pose.into()))
-        }),
-        ("one arm's joints", |search, _| {
-            search.comparison.joints = "left_shoulder,left_elbow,left_wrist".parse().ok()
         }),
     ];
     let mut rows = Vec::new();
@@ -88,13 +87,22 @@ fn other_searches(collection: &Collection, queries: &[Pose]) -> Result<Vec<Value
             change(searches.push_mut(Search::like(*pose, Part::Whole)), &others);
         }
         let (found, times) = timed(collection, searches.iter().cloned())?;
-        // Embedding all figures anew takes a minute a search.
-        let checked = if searches[0].comparison.joints.is_some() { 2 } else { CHECKED_SLOWLY };
-        let (truth, exact) = timed(
-            collection,
-            searches.into_iter().take(checked).map(|search| Search { exact: true, ..search }),
-        )?;
+        let (truth, exact) =
+            timed(collection, searches.into_iter().map(|search| Search { exact: true, ..search }))?;
         rows.push(json!({"search": name, "ms": times[1], "exact ms": exact[1], "recall": recall(&found, &truth)}));
+    }
+    let joints = Comparison {
+        joints: "left_shoulder,left_elbow,left_wrist".parse().ok(),
+        ..Default::default()
+    };
+    let methods =
+        Method::ALL.map(|method| (method.to_string(), Comparison { method, ..Default::default() }));
+    for (name, comparison) in
+        methods.into_iter().skip(1).chain([("one arm's joints".into(), joints)])
+    {
+        let search = Search { comparison, ..Search::like(queries[0], Part::Whole) };
+        let (_, [time, ..]) = timed(collection, [search].into_iter())?;
+        rows.push(json!({"search": name, "ms": time, "exact ms": time, "recall": "exact"}));
     }
     Ok(rows)
 }
@@ -124,8 +132,16 @@ pub fn run(folder: &Path, queries: &[Pose]) -> Result<Value> {
     let (mut rows, mut runs) = (Vec::new(), runs.into_iter());
     for part in Part::ALL {
         let stored = Stored::read(folder, part, usize::MAX)?;
-        let probes = |pose: &Pose| Ok(Query::new(&embedder, &[*pose], &[], part.into())?.probes());
-        let probes: Vec<_> = queries[..CHECKED].iter().map(probes).collect::<Result<_>>()?;
+        let probes = |pose: &Pose| {
+            let groups = Query::new(&embedder, &[*pose], &[], part.into())?
+                .probes()
+                .into_iter()
+                .zip([1.0, SWAPPED]);
+            Ok(groups
+                .flat_map(|(probes, factor)| probes.into_iter().map(move |probe| (probe, factor)))
+                .collect())
+        };
+        let probes: Vec<Vec<_>> = queries[..CHECKED].iter().map(probes).collect::<Result<_>>()?;
         for (((name, ..), passing), (found, [first, median, slow])) in
             filters.iter().zip(&passing).zip(&mut runs)
         {

@@ -67,7 +67,14 @@ impl PoseFile {
 }
 
 fn read_pose(path: &Path) -> Result<Pose> {
-    let file: PoseFile = coco::read_json(path, "a pose")?;
+    // JSON has no such numbers, but Python and JavaScript write them so. As numbers too large for
+    // a pose, they are refused with their joint's name.
+    let mend = |text| {
+        ["NaN", "Infinity", "null"]
+            .iter()
+            .fold(text, |text: String, word| text.replace(word, "1e39"))
+    };
+    let file: PoseFile = coco::read_mended_json(path, "a pose", mend)?;
     file.numbers()
         .and_then(|numbers| Ok(Pose::from_coco(&numbers)?))
         .with_context(|| path.display().to_string())

@@ -29,7 +29,7 @@ pub struct Map {
 fn check_table(path: &Path) -> Result<()> {
     let is_map = || {
         csv::Reader::from_path(path)
-            .is_ok_and(|mut table| table.headers().is_ok_and(|found| found == &HEADER[..]))
+            .is_ok_and(|mut table| table.headers().is_ok_and(|found| found.iter().eq(HEADER)))
     };
     ensure!(
         !path.exists() || is_map(),
