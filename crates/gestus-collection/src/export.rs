@@ -10,8 +10,8 @@ use gestus_pose::{
 use serde::Serialize;
 
 use crate::{
-    Collection, Error, FigureId, StoredFigure, StoredImage, own::is_notation, postures,
-    records::EmbeddingColumn, sources,
+    Collection, Error, StoredFigure, StoredImage, own::is_notation, postures,
+    records::embedded_row, sources,
 };
 
 /// How an embedding is written.
@@ -107,21 +107,14 @@ impl Collection {
             .flat_map(|group| (1..=DIMENSIONS).map(move |at| format!(",{group}_{at}")));
         writeln!(out, "figure,part{}", columns.collect::<String>())?;
         let connection = self.connection();
-        let all = connection
-            .prepare("SELECT figure, whole, upper, lower FROM embeddings ORDER BY figure");
+        let mut all = connection
+            .prepare("SELECT figure, whole, upper, lower FROM embeddings ORDER BY figure")
+            .map_err(io::Error::other)?;
         let mut line = Vec::new();
-        for row in all
-            .map_err(io::Error::other)?
-            .query_map([], |row| row.try_into())
-            .map_err(io::Error::other)?
-        {
-            let (figure, whole, upper, lower): (FigureId, Option<EmbeddingColumn>, _, _) =
-                row.map_err(io::Error::other)?;
-            for (part, embedding) in Part::ALL.into_iter().zip([whole, upper, lower]) {
-                let Some(EmbeddingColumn(embedding)) = embedding.filter(|_| parts.contains(&part))
-                else {
-                    continue;
-                };
+        for row in all.query_map([], embedded_row).map_err(io::Error::other)? {
+            let (figure, embedded) = row.map_err(io::Error::other)?;
+            for (part, embedding) in Part::ALL.into_iter().zip(embedded) {
+                let Some(embedding) = embedding.filter(|_| parts.contains(&part)) else { continue };
                 line.clear();
                 // JSON's list is the quickest way to the shortest decimals.
                 match form {

@@ -8,7 +8,7 @@ use crate::{
     Collection, Error,
     catalogue::select,
     describe::store_label,
-    records::{EmbeddingColumn, PartColumn, PoseColumn},
+    records::{PartColumn, PoseColumn, embedded_row},
 };
 
 /// The cosine similarity to an example from which a figure has an own posture.
@@ -100,11 +100,11 @@ impl Collection {
                 threshold,
                 prototype: Prototype::of_examples(embedder, name.into(), part, examples)?,
             };
-            let mut scan = catalogue
-                .prepare(&format!("SELECT serial, {part} FROM embeddings WHERE {part} NOT NULL"))?;
-            for row in scan.query_map([], |row| row.try_into())? {
-                let (serial, EmbeddingColumn(embedding)) = row?;
-                own.label(catalogue, embedder, serial, &[Some(embedding); 3])?;
+            let mut scan =
+                catalogue.prepare("SELECT serial, whole, upper, lower FROM embeddings")?;
+            for row in scan.query_map([], embedded_row)? {
+                let (serial, embedded) = row?;
+                own.label(catalogue, embedder, serial, &embedded)?;
             }
             let count = "SELECT count(*) FROM postures WHERE posture = ?";
             Ok(catalogue.query_row(count, [name], |row| row.get::<_, u32>(0))? as usize)

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use gestus_embedding::Embedding;
+use gestus_embedding::{Embedded, Embedding};
 use gestus_pose::{Figure, Joint, Keypoint, Part, Point, Pose, Rect, Visibility};
 use rusqlite::{
     Row, ToSql,
@@ -156,6 +156,12 @@ impl FromSql for EmbeddingColumn {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
         Ok(Self(Embedding::from_bytes(&FromSql::column_result(value)?)))
     }
+}
+
+/// A row of a key and the columns `whole`, `upper` and `lower`.
+pub(crate) fn embedded_row(row: &Row) -> rusqlite::Result<(i64, Embedded)> {
+    let (key, whole, upper, lower): (i64, Option<EmbeddingColumn>, _, _) = row.try_into()?;
+    Ok((key, [whole, upper, lower].map(|column| column.map(|column| column.0))))
 }
 
 pub(crate) struct PartColumn(pub Part);

@@ -16,22 +16,33 @@ use crate::{
 /// A support pose is the mean of its views from these sides.
 const AZIMUTHS: [f32; 6] = [-110.0, -65.0, -25.0, 25.0, 65.0, 110.0];
 
+/// The share of the legs' own embedding in the whole body's similarity.
+const LEGS: f32 = 0.35;
+
 /// A posture that a figure was given.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Label {
     pub part: Part,
     /// An Iconclass notation, or the name of a user's own posture.
     pub posture: String,
-    /// The cosine similarity to the posture's nearest support pose.
+    /// The cosine similarity to the posture's nearest support pose, less its handicap.
     pub confidence: f32,
 }
 
-/// One posture of one part, as unit vectors.
+/// A part as unit vectors. The whole body's embedding is mostly about the arms and its postures
+/// are not, so it has that of the legs beside it where they show.
+#[derive(Clone, Debug)]
+struct Direction {
+    own: Vector,
+    legs: Option<Vector>,
+}
+
+/// One posture of one part.
 #[derive(Clone, Debug)]
 pub struct Prototype {
     pub part: Part,
     pub posture: String,
-    directions: Vec<Vector>,
+    directions: Vec<Direction>,
     handicap: f32,
 }
 
@@ -43,20 +54,42 @@ pub struct Classifier {
     blend: Blend,
 }
 
-/// The unit vector of the embeddings' mean.
-fn direction<'a>(
-    blend: &Blend,
-    part: Part,
-    embeddings: impl IntoIterator<Item = &'a Embedding>,
-) -> Vector {
-    let mut total = [0.0; VECTOR];
-    for embedding in embeddings {
-        // How sure an embedding is tells nothing of its posture.
-        let vector = blend.vector(&Embedding { deviation: Default::default(), ..*embedding }, part);
-        total = array::from_fn(|at| total[at] + vector[at]);
-    }
+/// The unit vector of the mean of those views that have the part.
+fn unit(blend: &Blend, part: Part, views: &[Embedded]) -> Option<Vector> {
+    // How sure an embedding is tells nothing of its posture.
+    let vector =
+        |embedding| blend.vector(&Embedding { deviation: Default::default(), ..embedding }, part);
+    let vectors = views.iter().filter_map(|view| view[part as usize]).map(vector);
+    let total = vectors.reduce(|total, vector| array::from_fn(|at| total[at] + vector[at]))?;
     let length = sum::<VECTOR>(|at| total[at].powi(2)).sqrt().max(f32::MIN_POSITIVE);
-    total.map(|number| number / length)
+    Some(total.map(|number| number / length))
+}
+
+impl Direction {
+    fn of(blend: &Blend, part: Part, views: &[Embedded]) -> Option<Self> {
+        let legs = (part == Part::Whole).then(|| unit(blend, Part::Lower, views)).flatten();
+        Some(Self { own: unit(blend, part, views)?, legs })
+    }
+
+    fn cosine(&self, other: &Self) -> f32 {
+        let dot = |a: &Vector, b: &Vector| sum::<VECTOR>(|at| a[at] * b[at]);
+        let own = dot(&self.own, &other.own);
+        self.legs
+            .as_ref()
+            .zip(other.legs.as_ref())
+            .map_or(own, |(a, b)| (1.0 - LEGS) * own + LEGS * dot(a, b))
+    }
+}
+
+/// The embeddings that the part's [`Direction`] needs.
+fn embed(embedder: &Embedder, poses: &[Pose], part: Part) -> Result<Vec<Embedded>, Error> {
+    let mut all = vec![[None; 3]; poses.len()];
+    for part in [part].into_iter().chain((part == Part::Whole).then_some(Part::Lower)) {
+        all.iter_mut()
+            .zip(embedder.embed_as(poses, part)?)
+            .for_each(|(parts, one)| parts[part as usize] = one);
+    }
+    Ok(all)
 }
 
 /// Whether the pose has the joints on which the part's notations turn.
@@ -79,10 +112,9 @@ impl Prototype {
         examples: &[Pose],
     ) -> Result<Self, Error> {
         let both = |pose: &Pose| [*pose, pose.transformed(&Affine::scale(-1.0, 1.0))];
-        let embeddings =
-            embedder.embed_as(&examples.iter().flat_map(both).collect::<Vec<_>>(), part)?;
+        let embedded = embed(embedder, &examples.iter().flat_map(both).collect::<Vec<_>>(), part)?;
         let directions =
-            embeddings.iter().flatten().map(|one| direction(&embedder.blend, part, [one]));
+            embedded.chunks(1).filter_map(|one| Direction::of(&embedder.blend, part, one));
         Ok(Self { part, posture, directions: directions.collect(), handicap: 0.0 })
     }
 
@@ -99,30 +131,24 @@ impl Prototype {
         let views = |body: Body| AZIMUTHS.map(|azimuth| Camera::at(azimuth).project(&body));
         let poses: Vec<Pose> =
             bodies.iter().flat_map(|body| [*body, body.mirrored()]).flat_map(views).collect();
-        let embeddings = embedder.embed_as(&poses, part)?;
-        let mean =
-            |views: &[Option<Embedding>]| direction(&embedder.blend, part, views.iter().flatten());
+        let embedded = embed(embedder, &poses, part)?;
+        let mean = |views| Direction::of(&embedder.blend, part, views);
         Ok(Self {
             part,
             posture: notation.into(),
-            directions: embeddings.chunks(AZIMUTHS.len()).map(mean).collect(),
-            handicap: if support.weak.iter().any(|weak| weak == notation) {
-                support.handicap
-            } else {
-                0.0
-            },
+            directions: embedded.chunks(AZIMUTHS.len()).filter_map(mean).collect(),
+            handicap: support.handicap.get(notation).copied().unwrap_or_default(),
         })
     }
 
-    fn similarity(&self, figure: &Vector) -> f32 {
-        let cosines = self.directions.iter().map(|own| sum::<VECTOR>(|at| own[at] * figure[at]));
+    fn similarity(&self, figure: &Direction) -> f32 {
+        let cosines = self.directions.iter().map(|own| own.cosine(figure));
         cosines.fold(-1.0, f32::max).min(1.0) - self.handicap
     }
 
     /// The label, if the figure comes as near as `threshold`.
     pub fn label(&self, blend: &Blend, embedded: &Embedded, threshold: f32) -> Option<Label> {
-        let confidence =
-            self.similarity(&direction(blend, self.part, [embedded[self.part as usize].as_ref()?]));
+        let confidence = self.similarity(&Direction::of(blend, self.part, &[*embedded])?);
         (confidence >= threshold).then(|| Label {
             part: self.part,
             posture: self.posture.clone(),
@@ -148,11 +174,8 @@ impl Classifier {
     /// that is like no support pose gets none.
     pub fn classify(&self, pose: &Pose, embedded: &Embedded) -> Vec<Label> {
         let mut labels: Vec<Label> = Vec::new();
-        for (part, embedding) in Part::ALL.into_iter().zip(embedded) {
-            let Some(embedding) = embedding.as_ref().filter(|_| can_be_named(pose, part)) else {
-                continue;
-            };
-            let figure = direction(&self.blend, part, [embedding]);
+        for part in Part::ALL.into_iter().filter(|&part| can_be_named(pose, part)) {
+            let Some(figure) = Direction::of(&self.blend, part, &[*embedded]) else { continue };
             let prototypes = self.prototypes.iter().filter(|prototype| prototype.part == part);
             let mut near: Vec<(f32, &str)> =
                 prototypes.map(|p| (p.similarity(&figure), &*p.posture)).collect();

@@ -36,8 +36,7 @@ pub(super) struct Entry {
 pub struct Support {
     pub(super) threshold: BTreeMap<Part, f32>,
     pub(super) margin: f32,
-    pub(super) handicap: f32,
-    pub(super) weak: Vec<String>,
+    pub(super) handicap: BTreeMap<String, f32>,
     any_arms: Vec<[String; 2]>,
     any_arm: Vec<String>,
     pub(super) pose: Vec<Entry>,
@@ -150,13 +149,14 @@ impl Support {
                 )));
             }
         }
-        let shares = self.threshold.values().chain([&self.margin, &self.handicap]);
+        let shares = self.threshold.values().chain(self.handicap.values()).chain([&self.margin]);
         match self.threshold.len() == Part::ALL.len()
             && shares.into_iter().all(|n| (0.0..=1.0).contains(n))
         {
             true => Ok(()),
             false => {
-                Err("each part's threshold, the margin and the handicap must be from 0 to 1".into())
+                Err("each part's threshold, the margin and the handicaps must be from 0 to 1"
+                    .into())
             }
         }
     }
