@@ -26,7 +26,7 @@ K = 20
 RECALL = 0.99
 BREADTHS = [20, 30, 40, 48, 64, 96, 128, 192, 256, 384]
 MAP_FIGURES = 200_000
-STEPS = ["search", "index", "map", "large-map"]
+STEPS = ["search", "others", "index", "map", "large-map"]
 
 
 def table(rows: list[dict[str, Any]]) -> None:
@@ -167,8 +167,10 @@ def main() -> None:
         table([scale("fill", mocap, arguments.figures)])
     if "search" in arguments.steps:
         report = scale("search", mocap)
-        for rows in report.pop("plain"), report.pop("other"), [report]:
-            table(rows)
+        table(report.pop("plain"))
+        table([report])
+    if "others" in arguments.steps:
+        table(scale("others", mocap))
     if "large-map" in arguments.steps:
         large_map(arguments.build / "gestus", collection, work)
     if "map" in arguments.steps:

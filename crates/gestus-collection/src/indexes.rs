@@ -8,7 +8,7 @@
 use std::{fs, path::PathBuf, sync::Arc};
 
 use gestus_embedding::Vector;
-use gestus_neighbours::{Found, Index, squared_distance};
+use gestus_neighbours::{Found, Index, Search, squared_distance};
 use gestus_pose::Part;
 use gestus_vision::files;
 use rusqlite::{Connection, OptionalExtension};
@@ -31,7 +31,7 @@ const TAIL_SHARE: i64 = 64;
 const REMOVED_SHARE: usize = 5;
 
 /// How many of the nearest rows a search keeps in sight.
-const BREADTH: usize = 96;
+const BREADTH: usize = 80;
 
 /// A part's index as the catalogue names it.
 #[derive(Clone)]
@@ -86,28 +86,24 @@ pub(crate) struct Searchable {
 }
 
 impl Searchable {
-    /// The serials of about the `count` embeddings nearest to any probe, nearest first. Some may
-    /// be gone from the catalogue.
-    pub fn nearest(
-        &self,
-        probes: &[Vector],
-        count: usize,
-        selection: Option<&Selection>,
-    ) -> Vec<Found> {
-        let mut found =
-            self.published.as_ref().map_or_else(Vec::new, |Published { file, index, .. }| {
-                let rows = selection.map(|selection| selection.rows(file, index));
-                index.search(probes, count, BREADTH, rows.as_deref())
-            });
+    /// The serials of about the best embeddings, best first. Some may be gone from the catalogue.
+    pub fn nearest(&self, search: Search, selection: Option<&Selection>) -> Vec<Found> {
+        let Search { probes, count, remoteness, .. } = search;
+        let mut found = Vec::new();
+        if let Some(Published { file, index, .. }) = &self.published {
+            let rows = selection.map(|selection| selection.rows(file, index));
+            found = index.search(&Search { breadth: BREADTH, allowed: rows.as_deref(), ..search });
+        }
         let bound =
             found.get(count.wrapping_sub(1)).map_or(f32::INFINITY, |last| last.distance.powi(2));
         for (&key, vector) in self.tail.serials.iter().zip(&self.tail.vectors) {
             if selection.is_none_or(|selection| selection.serials.has(key)) {
-                let squared = probes
+                let squares = probes
                     .iter()
-                    .map(|probe| squared_distance(probe, vector))
-                    .fold(f32::INFINITY, f32::min);
-                found.extend((squared <= bound).then(|| Found { key, distance: squared.sqrt() }));
+                    .map(|(probe, factor)| factor * factor * squared_distance(probe, vector));
+                let squared = squares.fold(f32::INFINITY, f32::min);
+                let distance = || squared.sqrt() * remoteness.map_or(1.0, |factor| factor(vector));
+                found.extend((squared <= bound).then(|| Found { key, distance: distance() }));
             }
         }
         found.sort_unstable_by_key(|found| (found.distance.to_bits(), found.key));

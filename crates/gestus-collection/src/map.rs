@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use gestus_neighbours::map::{self, Place};
+use gestus_neighbours::{
+    Search,
+    map::{self, Place},
+};
 use gestus_pose::Part;
 use rusqlite::{Connection, OptionalExtension};
 
@@ -98,7 +101,9 @@ impl Collection {
             self.with_searchable(catalogue, part, |searchable| {
                 for vector in &new.vectors {
                     let mut neighbours = Vec::new();
-                    for found in searchable.nearest(&[*vector], NEIGHBOURS, Some(&originals)) {
+                    for found in searchable
+                        .nearest(Search::new(&[(*vector, 1.0)], NEIGHBOURS), Some(&originals))
+                    {
                         let place = place_of
                             .query_row((part.name(), found.key), |row| <(f32, f32)>::try_from(row));
                         neighbours

@@ -3,7 +3,7 @@
 use std::collections::{BinaryHeap, HashMap, HashSet, hash_map::Entry};
 
 use gestus_embedding::{Candidate, Comparison, Embedder, Method, Query};
-use gestus_neighbours::Found;
+use gestus_neighbours::{Found, Search as Near, Vector};
 use gestus_pose::{Likeness, Part, Pose};
 use gestus_vision::workers;
 use rusqlite::{Connection, Row};
@@ -245,20 +245,20 @@ impl Collection {
         selection: Option<&Selection>,
     ) -> Result<(), Error> {
         let (query, count) = (judge.query, judge.ranking.count.min(u32::MAX as usize));
-        // Some more than are asked for, since the index's numbers are rounded.
-        let spare = if query.is_plain() { count / 2 + 10 } else { WIDE.max(count) };
+        // More than are asked for, since the index's numbers are rounded.
+        let spare = if query.is_plain() { count / 2 + 10 } else { WIDE.max(2 * count) };
         let (wanted, mut seen) = (count + judge.left_out.len() + spare, HashMap::new());
         self.with_searchable(catalogue, query.comparison.part, |searchable| {
-            for probes in query.probes().iter().filter(|probes| !probes.is_empty()) {
-                for asked in std::iter::successors(Some(wanted), |asked| Some(3 * asked)) {
-                    let found = searchable.nearest(probes, asked, selection);
-                    let present = judge.look_up(catalogue, &found, &mut seen)?;
-                    if found.len() < asked || present >= wanted - spare / 2 {
-                        break;
-                    }
+            let (probes, remoteness) = (query.probes(), |vector: &Vector| query.remoteness(vector));
+            let mut near = Near { remoteness: Some(&remoteness), ..Near::new(&probes, wanted) };
+            loop {
+                let found = searchable.nearest(near, selection);
+                let present = judge.look_up(catalogue, &found, &mut seen)?;
+                if found.len() < near.count || present >= wanted - spare / 2 {
+                    return Ok(());
                 }
+                near.count *= 3;
             }
-            Ok(())
         })
     }
 }

@@ -53,6 +53,9 @@ pub struct PartBlend {
     pub stance: f32,
     pub arms: f32,
     pub upright: f32,
+    /// How much further a figure is whose kind is in doubt; see [`Blend::remoteness`].
+    #[serde(default)]
+    pub doubt: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -172,8 +175,25 @@ impl Embedding {
 }
 
 impl Blend {
+    fn of(&self, part: Part) -> &PartBlend {
+        [&self.whole, &self.upper, &self.lower][part as usize]
+    }
+
+    /// The factor on all distances to a figure: 1 if its stance is certain, or for the upper body
+    /// its kind of arms. Figures that could be either are often wrong skeletons.
+    pub fn remoteness(&self, vector: &Vector, part: Part) -> f32 {
+        let weights = self.of(part);
+        let (stance, rest) = vector[DIMENSIONS..].split_at(Stance::NAMES.len());
+        let (chances, weight) = match part {
+            Part::Upper => (&rest[..Arms::NAMES.len()], weights.arms),
+            _ => (stance, weights.stance),
+        };
+        let agreement: f32 = chances.iter().map(|chance| (chance / weight).powi(2)).sum();
+        if weight > 0.0 { (1.0 + weights.doubt * (1.0 - agreement).max(0.0)).sqrt() } else { 1.0 }
+    }
+
     pub fn vector(&self, embedding: &Embedding, part: Part) -> Vector {
-        let weights = [&self.whole, &self.upper, &self.lower][part as usize];
+        let weights = self.of(part);
         let deviation = (sum::<DIMENSIONS>(|at| embedding.deviation[at].powi(2))).sqrt();
         let mut vector = [0.0; VECTOR];
         let mut rest = &mut vector[..];

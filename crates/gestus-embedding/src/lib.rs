@@ -6,6 +6,7 @@
 //! test all this.
 
 pub mod body;
+mod comparison;
 mod custom;
 mod embedder;
 mod embedding;
@@ -15,10 +16,11 @@ pub mod network;
 pub mod postures;
 mod query;
 
+pub use comparison::{Comparison, Method, Viewpoint};
 pub use custom::Custom;
 pub use embedder::{Embedded, Embedder};
 pub use embedding::{Blend, Embedding, Link, PartBlend, SAMPLES, VECTOR, Vector};
-pub use query::{Candidate, Comparison, Method, Query, QueryError, SWAPPED, Viewpoint};
+pub use query::{Candidate, Query, QueryError};
 
 /// Reads a TOML file's text, or says on one line where it is wrong.
 pub fn from_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {

@@ -1,16 +1,15 @@
 //! What a search looks for, and how near a pose comes to it.
 
-use std::{array, fmt, str::FromStr};
+use std::array;
 
 use gestus_pose::{
     Affine, Descriptor, InvalidPose,
     Joint::{self, *},
-    JointSet, Likeness, Part, Pose, TooFewJoints,
+    Likeness, Pose, TooFewJoints,
 };
-use serde::{Deserialize, Serialize, de::IntoDeserializer};
 
 use crate::{
-    Blend, Embedder, Embedding, Link, Vector,
+    Blend, Comparison, Embedder, Embedding, Link, Method, Vector, Viewpoint,
     body::JOINTS,
     embedding::squared_distance,
     input::{Selection, input},
@@ -20,84 +19,13 @@ use crate::{
 const SWAPS: [&[Joint]; 3] = [&[], &[LeftKnee, LeftAnkle], &[LeftHip, LeftKnee, LeftAnkle]];
 
 /// Legs are more often right than swapped, so a swapped variant's distances are this much longer.
-pub const SWAPPED: f32 = 1.3;
+const SWAPPED: f32 = 1.3;
 
 /// How much the directions in the picture count when the viewpoint must be the same.
 const SAME_VIEW: f32 = 1.5;
 
 /// The twin of a negative example is `1 + REPULSION` times further than it would be.
 const REPULSION: f32 = 4.0;
-
-/// How two poses are compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Method {
-    /// The distance between [`Vector`]s.
-    #[default]
-    Blend,
-    /// Minus the logarithm of Pr-VIPE's match probability.
-    Probability,
-    /// The cosine distance between the 320-number forms.
-    Cosine,
-    /// The orientation descriptor, which needs no embedding.
-    Descriptor,
-}
-
-impl Method {
-    pub const ALL: [Self; 4] = [Self::Blend, Self::Probability, Self::Cosine, Self::Descriptor];
-}
-
-/// From where a match may be seen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Viewpoint {
-    #[default]
-    Any,
-    Same,
-}
-
-macro_rules! named_as_in_json {
-    ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                self.serialize(formatter)
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = serde::de::value::Error;
-
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
-                Self::deserialize(text.into_deserializer())
-            }
-        }
-    )*};
-}
-named_as_in_json!(Method, Viewpoint, crate::postures::Language);
-
-/// The options of a search.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Comparison {
-    pub part: Part,
-    /// Only these joints count, in place of the part.
-    pub joints: Option<JointSet>,
-    pub method: Method,
-    pub viewpoint: Viewpoint,
-    /// Whether a mirror image matches too.
-    pub mirror: bool,
-}
-
-impl From<Part> for Comparison {
-    fn from(part: Part) -> Self {
-        Self { part, joints: None, method: Method::Blend, viewpoint: Viewpoint::Any, mirror: true }
-    }
-}
-
-impl Default for Comparison {
-    fn default() -> Self {
-        Part::default().into()
-    }
-}
 
 /// Why there can be no ranking.
 #[derive(Debug, thiserror::Error)]
@@ -114,11 +42,19 @@ pub enum QueryError {
     Network(#[from] gestus_vision::Error),
 }
 
+/// An embedding with what the blend makes of it.
+#[derive(Clone, Copy)]
+struct Point {
+    embedding: Embedding,
+    vector: Vector,
+    remoteness: f32,
+}
+
 /// An example as it is, or mirrored, or with its legs swapped.
 struct Variant {
     mirrored: bool,
     swapped: bool,
-    embedded: Option<(Embedding, Vector)>,
+    embedded: Option<Point>,
     /// Where the directions in the picture count.
     directions: Option<gestus_pose::Query>,
 }
@@ -137,7 +73,7 @@ pub struct Query {
 /// A pose as a query compares it.
 pub struct Candidate {
     /// For [`Query::selections`].
-    embedded: [Option<(Embedding, Vector)>; 2],
+    embedded: [Option<Point>; 2],
     descriptor: Option<Descriptor>,
 }
 
@@ -210,7 +146,7 @@ impl Query {
             poses.iter().filter(|_| embeds).map(|(pose, selection, ..)| (pose, *selection));
         let mut embeddings = embedder.embed(embedded)?.into_iter();
         let variant = |&(pose, selection, mirrored, swapped): &(Pose, Selection, bool, bool)| {
-            let embedded = embeddings.next().flatten().map(|embedding| self.with_vector(embedding));
+            let embedded = embeddings.next().flatten().map(|embedding| self.point(embedding));
             let directions = directions(&pose, selection).transpose().ok()?;
             (embedded.is_some() == embeds).then_some(Variant {
                 mirrored,
@@ -222,18 +158,21 @@ impl Query {
         Ok(poses.iter().filter_map(variant).collect())
     }
 
-    fn with_vector(&self, embedding: Embedding) -> (Embedding, Vector) {
-        (embedding, self.blend.vector(&embedding, self.comparison.part))
+    fn point(&self, embedding: Embedding) -> Point {
+        let vector = self.blend.vector(&embedding, self.comparison.part);
+        Point { embedding, vector, remoteness: self.remoteness(&vector) }
+    }
+
+    /// The factor on the distance to a figure with this vector.
+    pub fn remoteness(&self, vector: &Vector) -> f32 {
+        self.blend.remoteness(vector, self.comparison.part)
     }
 
     /// A candidate from what is stored of it: its embedding of the part, and its pose where the
     /// query [reads that](Self::reads_directions).
     pub fn candidate(&self, embedding: Option<Embedding>, pose: Option<&Pose>) -> Candidate {
         let descriptor = pose.filter(|_| self.reads_directions()).map(Descriptor::new);
-        Candidate {
-            embedded: [embedding.map(|embedding| self.with_vector(embedding)); 2],
-            descriptor,
-        }
+        Candidate { embedded: [embedding.map(|embedding| self.point(embedding)); 2], descriptor }
     }
 
     /// Candidates from their poses alone.
@@ -252,7 +191,7 @@ impl Query {
             for (candidate, embedding) in
                 candidates.iter_mut().zip(embedder.embed_as(poses, opposite)?)
             {
-                candidate.embedded[1] = embedding.map(|embedding| self.with_vector(embedding));
+                candidate.embedded[1] = embedding.map(|embedding| self.point(embedding));
             }
         }
         Ok(candidates)
@@ -263,12 +202,15 @@ impl Query {
             Some(directions) => directions.distance(candidate.descriptor.as_ref()?)?,
             None => 0.0,
         };
-        let Some((embedding, vector)) = &variant.embedded else { return Some(in_picture) };
-        let (other, other_vector) = candidate.embedded[usize::from(variant.mirrored)].as_ref()?;
+        let Some(Point { embedding, vector, .. }) = &variant.embedded else {
+            return Some(in_picture);
+        };
+        let Point { embedding: other, vector: other_vector, remoteness } =
+            candidate.embedded[usize::from(variant.mirrored)].as_ref()?;
         let squared = match self.comparison.method {
             Method::Probability => embedding.match_probability(other, self.link).ln().powi(2),
             Method::Cosine => embedding.cosine_distance(other).powi(2),
-            _ => squared_distance(vector, other_vector),
+            _ => remoteness.powi(2) * squared_distance(vector, other_vector),
         };
         let factor = if variant.swapped { SWAPPED } else { 1.0 };
         Some(factor * (squared + (SAME_VIEW * in_picture).powi(2)).sqrt())
@@ -301,7 +243,8 @@ impl Query {
         Some(likeness)
     }
 
-    /// Whether the distance is that from the nearest of [`Self::probes`], and nothing more.
+    /// Whether the distance is that from the nearest of [`Self::probes`], and nothing more than a
+    /// figure's [remoteness](Self::remoteness).
     pub fn is_plain(&self) -> bool {
         let Comparison { part, joints, .. } = self.comparison;
         self.comparison == Comparison { joints, mirror: self.comparison.mirror, ..part.into() }
@@ -310,13 +253,13 @@ impl Query {
     }
 
     /// The vectors near which an index should look: each variant of the first example, averaged
-    /// with the nearest variants of the others. Those whose distances are [`SWAPPED`] come second.
-    pub fn probes(&self) -> [Vec<Vector>; 2] {
+    /// with the nearest variants of the others. Each has the factor on its distances.
+    pub fn probes(&self) -> Vec<(Vector, f32)> {
         fn vectors(variants: &[Variant], swapped: bool) -> impl Iterator<Item = &Vector> {
             variants
                 .iter()
                 .filter(move |variant| variant.swapped == swapped)
-                .filter_map(|variant| Some(&variant.embedded.as_ref()?.1))
+                .filter_map(|variant| Some(&variant.embedded.as_ref()?.vector))
         }
         let probe = |first: &Vector| {
             let from_first = |a: &&Vector, b: &&Vector| {
@@ -331,6 +274,9 @@ impl Query {
                 nearest.iter().map(|vector| vector[at]).sum::<f32>() / nearest.len() as f32
             })
         };
-        [false, true].map(|swapped| vectors(&self.like[0], swapped).map(probe).collect())
+        let with_factor = |(swapped, factor)| {
+            vectors(&self.like[0], swapped).map(move |first| (probe(first), factor))
+        };
+        [(false, 1.0), (true, SWAPPED)].into_iter().flat_map(with_factor).collect()
     }
 }

@@ -6,7 +6,7 @@
 mod index;
 pub mod map;
 
-pub use index::{Found, Index, Rows};
+pub use index::{Found, Index, Probe, Rows, Search};
 
 /// The numbers of a vector.
 pub const DIMENSIONS: usize = 32;

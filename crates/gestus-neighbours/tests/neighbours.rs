@@ -1,4 +1,6 @@
-use gestus_neighbours::{DIMENSIONS, Found, Index, Vector, map, squared_distance};
+use gestus_neighbours::{
+    DIMENSIONS, Found, Index, Probe, Rows, Search, Vector, map, squared_distance,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -17,6 +19,20 @@ fn vectors(count: usize, seed: u64) -> Vec<Vector> {
 
 fn index(vectors: &[Vector]) -> Index {
     Index::new(&(0..vectors.len() as i64).collect::<Vec<_>>(), vectors).expect("there is memory")
+}
+
+fn plain(probes: &[Vector]) -> Vec<Probe> {
+    probes.iter().map(|&probe| (probe, 1.0)).collect()
+}
+
+fn search(
+    index: &Index,
+    probes: &[Vector],
+    count: usize,
+    breadth: usize,
+    allowed: Option<&Rows>,
+) -> Vec<Found> {
+    index.search(&Search { breadth, allowed, ..Search::new(&plain(probes), count) })
 }
 
 fn sorted(
@@ -40,7 +56,7 @@ fn recall(index: &Index, all: &[Vector], passes: fn(i64) -> bool) -> f32 {
     let rows = index.rows(passes);
     let right = vectors(60, 99).into_iter().map(|probe| {
         let (found, last) =
-            (index.search(&[probe], 20, 40, Some(&rows)), sorted(all, &[probe], 20, passes)[19]);
+            (search(index, &[probe], 20, 40, Some(&rows)), sorted(all, &[probe], 20, passes)[19]);
         found.iter().filter(|found| passes(found.key) && found.distance <= last.distance).count()
     });
     right.sum::<usize>() as f32 / 1200.0
@@ -70,8 +86,25 @@ fn a_scan_of_rows_that_lie_to_one_side_misses_none() {
     let rows = index.rows(passes);
     for mut probes in vectors(60, 9).as_chunks::<2>().0.iter().copied() {
         probes.iter_mut().for_each(|probe| probe[10] -= 90.0);
-        assert_eq!(index.scan(&probes, 5, Some(&rows)), sorted(&all, &probes, 5, passes));
+        assert_eq!(
+            index.scan(&Search { allowed: Some(&rows), ..Search::new(&plain(&probes), 5) }),
+            sorted(&all, &probes, 5, passes)
+        );
     }
+}
+
+#[test]
+fn factors_and_remoteness_lengthen_distances() {
+    let all = vectors(600, 10);
+    let (index, mut near) = (index(&all), [all[0], all[1]]);
+    near.iter_mut().for_each(|vector| vector[20] = 10.0);
+    let probes = [(near[0], 1.3), (near[1], 1.0)];
+    let best = |remoteness| index.search(&Search { remoteness, ..Search::new(&probes, 2) });
+    assert_eq!(best(None)[0], Found { key: 1, distance: 10.0 });
+    assert_eq!(
+        best(Some(&|vector: &Vector| 1.0 + vector[1] / 254.0))[1],
+        Found { key: 1, distance: 15.0 }
+    );
 }
 
 #[test]
@@ -80,7 +113,7 @@ fn copies_neither_hide_the_others_nor_get_lost() {
     (0..all.len()).step_by(3).for_each(|at| all[at] = all[at % 30]);
     let index = index(&all);
     assert!(recall(&index, &all, |_| true) >= 0.99);
-    assert!(index.search(&all[3..4], 50, 50, None).iter().all(|found| found.distance == 0.0));
+    assert!(search(&index, &all[3..4], 50, 50, None).iter().all(|found| found.distance == 0.0));
 }
 
 #[test]
@@ -103,8 +136,8 @@ fn a_file_is_searched_as_it_is_and_a_cut_one_is_refused() {
     }
     std::fs::write(&path, index.bytes()).unwrap();
     assert_eq!(
-        Index::open(&path).unwrap().search(&all[..2], 9, 9, None),
-        index.search(&all[..2], 9, 9, None)
+        search(&Index::open(&path).unwrap(), &all[..2], 9, 9, None),
+        search(&index, &all[..2], 9, 9, None)
     );
     assert!(index.extended(&[500], &[[1000.0; DIMENSIONS]]).unwrap().is_none());
 }
@@ -150,7 +183,7 @@ proptest! {
         let (all, probes) = (vectors(size, seed), vectors(probes, !seed));
         let index = index(&all);
         let rows = index.rows(|key| key % every == 0);
-        prop_assert_eq!(index.scan(&probes, count, Some(&rows)), sorted(&all, &probes, count, |key| key % every == 0));
-        prop_assert_eq!(index.search(&probes, usize::MAX, 0, None), sorted(&all, &probes, size, |_| true));
+        prop_assert_eq!(index.scan(&Search { allowed: Some(&rows), ..Search::new(&plain(&probes), count) }), sorted(&all, &probes, count, |key| key % every == 0));
+        prop_assert_eq!(search(&index, &probes, usize::MAX, 0, None), sorted(&all, &probes, size, |_| true));
     }
 }

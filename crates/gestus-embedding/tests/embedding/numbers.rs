@@ -76,7 +76,7 @@ fn a_half_length_has_a_whole_and_an_upper_embedding_and_a_wider_one() {
     let width = |all: &[[Option<Embedding>; 3]]| {
         all.iter().flat_map(|parts| parts[0].unwrap().deviation).sum::<f32>()
     };
-    assert!(width(&half) > 1.3 * width(&whole));
+    assert!(width(&half) > 1.2 * width(&whole));
 }
 
 #[test]

@@ -9,8 +9,8 @@ use std::{fs::File, io, path::Path};
 
 use layout::{Code, Graph, Layout, NONE};
 use memmap2::{Mmap, MmapMut};
-use rayon::prelude::*;
 pub use rows::Rows;
+use rows::Target;
 use walk::{Near, Walk};
 
 use crate::Vector;
@@ -21,11 +21,30 @@ const STEP_COST: usize = 12;
 /// A walk meets about so many rows for each that it keeps in sight.
 const STEPS_PER_BREADTH: usize = 12;
 
-/// The words of a [`Rows`] that one core scans at a time.
-const SCAN_WORDS: usize = 2048;
+/// With a remoteness, a scan keeps so many of the nearest for each that it is to find.
+const REMOTE_SPARE: usize = 10;
 
-/// A scan's trial has one in so many of its rows, and so many for each that it is to find.
-const TRIAL_FACTOR: usize = 64;
+/// A vector to look near, with the factor on the distances from it.
+pub type Probe = (Vector, f32);
+
+/// What to look for.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    /// A vector's distance is that from the nearest of these.
+    pub probes: &'a [Probe],
+    pub count: usize,
+    /// How many of its nearest a walk keeps in sight: more misses fewer and takes longer.
+    pub breadth: usize,
+    pub allowed: Option<&'a Rows>,
+    /// A factor from 1 to about 1.5 on the distance to a vector, by which the nearest are ranked.
+    pub remoteness: Option<&'a dyn Fn(&Vector) -> f32>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(probes: &'a [Probe], count: usize) -> Self {
+        Self { probes, count, breadth: count, allowed: None, remoteness: None }
+    }
+}
 
 /// Vectors with keys. It never changes; [`Self::extended`] makes a larger one.
 pub struct Index {
@@ -110,85 +129,74 @@ impl Index {
         Rows::new(self.keys().chunks(64).map(word).collect())
     }
 
-    /// About the `count` vectors nearest to any of the probes, nearest first. A greater `breadth`
-    /// misses fewer and takes longer.
+    /// About the best vectors, best first.
     ///
-    /// With `allowed`, a walk goes on until it has `breadth` of those rows in sight. Where they
-    /// are so few or so far that scanning them is quicker, they are scanned, and none is missed.
-    pub fn search(
-        &self,
-        probes: &[Vector],
-        count: usize,
-        breadth: usize,
-        allowed: Option<&Rows>,
-    ) -> Vec<Found> {
-        let (graph, breadth) = (self.graph(), breadth.max(count));
+    /// With allowed rows, a walk goes on until it has its breadth of those in sight. Where they
+    /// are so few or so far that scanning them is quicker, they are scanned.
+    pub fn search(&self, search: &Search) -> Vec<Found> {
+        let Search { count, allowed, .. } = *search;
+        let (graph, breadth, targets) =
+            (self.graph(), search.breadth.max(count), self.targets(search));
         let candidates = allowed.map_or(self.layout.rows, |rows| rows.count);
-        let patience = candidates / STEP_COST;
         let steps =
             breadth.saturating_mul(STEPS_PER_BREADTH * self.layout.rows / candidates.max(1));
-        let walk = |probe: &Vector| {
-            let code = &encode(probe, self.layout.scale);
-            let walk = Walk {
-                allowed,
-                twins: true,
-                patience: patience.min(8 * steps),
-                ..Walk::new(code, 0, breadth)
+        let patience = (candidates / STEP_COST).min(steps.saturating_mul(4));
+        let walk = |(code, factor): &Target| {
+            let walk = Walk { allowed, twins: true, patience, ..Walk::new(code, 0, breadth) };
+            let found = walk
+                .from(&graph, walk::descend(&graph, code, 0))
+                .filter(|found| found.len() >= count)?;
+            let lengthened = |near: &Near| {
+                Near::new((near.squared() as f32 * factor * factor) as u32, near.row())
             };
-            walk.from(&graph, walk::descend(&graph, code, 0)).filter(|found| found.len() >= count)
+            Some(found.iter().map(lengthened).collect::<Vec<_>>())
         };
-        match (steps < patience)
-            .then(|| probes.iter().map(walk).collect::<Option<Vec<_>>>())
-            .flatten()
-        {
-            Some(found) => self.best(found.concat(), count),
-            None => self.scan(probes, count, allowed),
+        let is_outside =
+            |(code, _): &Target| allowed.is_some_and(|rows| rows.are_beyond(code, graph.codes));
+        let walks = steps < patience && !targets.iter().any(is_outside);
+        match walks.then(|| targets.iter().map(walk).collect::<Option<Vec<_>>>()).flatten() {
+            Some(found) => self.best(found.concat(), search),
+            None => self.scan(search),
         }
     }
 
-    /// Exactly the `count` vectors whose codes are nearest to any of the probes, nearest first.
-    pub fn scan(&self, probes: &[Vector], count: usize, allowed: Option<&Rows>) -> Vec<Found> {
-        let Some(allowed) = allowed else {
-            return self.scan(probes, count, Some(&self.rows(|_| true)));
+    /// Like [`Self::search`] without the graph. It is exact where there is no remoteness.
+    pub fn scan(&self, search: &Search) -> Vec<Found> {
+        let Some(allowed) = search.allowed else {
+            return self.scan(&Search { allowed: Some(&self.rows(|_| true)), ..*search });
         };
-        let codes = self.graph().codes;
-        let probes: Vec<Code> =
-            probes.iter().map(|probe| encode(probe, self.layout.scale)).collect();
-        let scan = |rows: &Rows| {
-            let parts = rows.words.par_chunks(SCAN_WORDS).enumerate();
-            let found = parts.flat_map_iter(|(at, words)| {
-                walk::scan(codes, &probes, count, at * SCAN_WORDS * 64, words)
-            });
-            self.best(found.collect(), count)
-        };
-        // A trial of some rows bounds the distance, and that bounds the rows worth scanning.
-        let trial = count.saturating_mul(TRIAL_FACTOR).max(allowed.count / TRIAL_FACTOR);
-        if let Some(probe) = probes.first()
-            && trial <= allowed.count / 8
-            && allowed.count < codes.len()
-        {
-            let line = allowed.line(codes);
-            let bound = scan(&allowed.within(line, line.around(probe, trial))).pop();
-            let reach =
-                line.reach(&probes, bound.map_or(0.0, |found| found.distance * self.layout.scale));
-            if reach.len() < allowed.count / 2 {
-                return scan(&allowed.within(line, reach));
-            }
-        }
-        scan(allowed)
+        let kept =
+            search.count.saturating_mul(if search.remoteness.is_some() { REMOTE_SPARE } else { 1 });
+        self.best(allowed.scan(self.graph().codes, &self.targets(search), kept), search)
     }
 
-    /// The nearest, each row once.
-    fn best(&self, mut found: Vec<Near>, count: usize) -> Vec<Found> {
+    fn targets(&self, search: &Search) -> Vec<Target> {
+        search
+            .probes
+            .iter()
+            .map(|(vector, factor)| (encode(vector, self.layout.scale), *factor))
+            .collect()
+    }
+
+    /// The best, each row once.
+    fn best(&self, mut found: Vec<Near>, search: &Search) -> Vec<Found> {
         found.sort_unstable_by_key(|near| (near.row(), *near));
         found.dedup_by_key(|near| near.row());
-        found.sort_unstable();
-        let keys = self.keys();
-        let with_key = |near: &Near| Found {
-            key: keys[near.row() as usize],
-            distance: (near.squared() as f32).sqrt() / self.layout.scale,
+        let (Graph { keys, codes, .. }, step) = (self.graph(), self.layout.scale.recip());
+        let distance = |near: &Near| {
+            let vector = || codes[near.row() as usize].map(|number| f32::from(number) * step);
+            (near.squared() as f32).sqrt()
+                * step
+                * search.remoteness.map_or(1.0, |factor| factor(&vector()))
         };
-        found.iter().take(count).map(with_key).collect()
+        let mut found: Vec<(u32, u32)> =
+            found.iter().map(|near| (distance(near).to_bits(), near.row())).collect();
+        found.sort_unstable();
+        let with_key = |&(bits, row): &(u32, u32)| Found {
+            key: keys[row as usize],
+            distance: f32::from_bits(bits),
+        };
+        found.iter().take(search.count).map(with_key).collect()
     }
 }
 

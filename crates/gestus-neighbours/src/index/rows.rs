@@ -1,31 +1,50 @@
-//! Some of an index's rows, and a way to scan only those of them that can be near.
+//! Some of an index's rows, and scanning them.
 
-use std::{array, ops::Range, sync::OnceLock};
+use std::{array, sync::OnceLock};
 
+use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::layout::Code;
+use super::{
+    layout::Code,
+    walk::{Best, Near, distance},
+};
 use crate::Vector;
 
-/// The means that give a line's direction are those of about so many rows.
+/// The means that give an edge's direction are those of about so many rows.
 const SAMPLE: usize = 20_000;
+
+/// The most rows of an [`Edge`].
+const EDGE: usize = 1 << 18;
+
+/// A probe is outside if fewer than one in so many rows lie beyond it.
+const OUTSIDE: usize = 100;
+
+/// So many rows are scanned at a time, and so many words of bits by one core.
+const BLOCK: usize = 1024;
+const CORE_WORDS: usize = 2048;
+
+/// A code, with the factor on the distances from it.
+pub(super) type Target = (Code, f32);
 
 /// Some of an index's rows.
 #[derive(Clone, Debug)]
 pub struct Rows {
-    pub(super) words: Vec<u64>,
+    words: Vec<u64>,
     pub(super) count: usize,
-    line: OnceLock<Line>,
+    edge: OnceLock<Edge>,
 }
 
-/// The rows in order along the line on which they differ most from the whole index.
+/// The rows that lie furthest towards the rest of the index, in that order.
 ///
-/// A walk fails where the rows all lie to one side of the probe, as standing figures do for a
-/// kneeling one. Then most are too far along this line alone to be among the nearest.
+/// A walk fails where all rows lie to one side of the probe, as standing figures do for a kneeling
+/// one. Then the nearest are on this edge, and the others are too far in its direction alone.
 #[derive(Clone, Debug)]
-pub(super) struct Line {
+struct Edge {
+    /// A unit vector, from the rest towards the rows.
     direction: Vector,
-    sorted: Vec<(f32, u32)>,
+    rows: Vec<u32>,
+    codes: Vec<Code>,
 }
 
 fn along(direction: &Vector, code: &Code) -> f32 {
@@ -41,60 +60,116 @@ fn mean(codes: &[Code], rows: impl ExactSizeIterator<Item = usize>) -> Vector {
     })
 }
 
+/// The rows whose bits are set, where the first bit stands for row `first`.
+fn set_rows(words: &[u64], first: usize) -> Vec<u32> {
+    let mut rows = Vec::with_capacity(BLOCK);
+    for (mut word, start) in words.iter().copied().zip((first as u32..).step_by(64)) {
+        while word != 0 {
+            rows.push(start + word.trailing_zeros());
+            word &= word - 1;
+        }
+    }
+    rows
+}
+
+fn gather(codes: &[Code], rows: &[u32]) -> Vec<Code> {
+    rows.iter().map(|&row| codes[row as usize]).collect()
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn offer(best: &mut Best, targets: &[Target], rows: &[u32], codes: &[Code]) {
+    let mut nearest = [f32::MAX; BLOCK];
+    for (target, factor) in targets {
+        let mut squares = [0; BLOCK];
+        for (square, code) in squares.iter_mut().zip(codes) {
+            *square = distance(target, code) as i32;
+        }
+        for (nearest, square) in nearest.iter_mut().zip(&squares[..codes.len()]) {
+            let square = *square as f32 * factor * factor;
+            *nearest = if square < *nearest { square } else { *nearest };
+        }
+    }
+    for (&row, square) in rows.iter().zip(nearest) {
+        best.offer(Near::new(square as u32, row));
+    }
+}
+
 impl Rows {
     pub(super) fn new(words: Vec<u64>) -> Self {
-        Self {
-            count: words.iter().map(|word| word.count_ones() as usize).sum(),
-            words,
-            line: OnceLock::new(),
-        }
+        let count = words.iter().map(|word| word.count_ones() as usize).sum();
+        Self { words, count, edge: OnceLock::new() }
     }
 
     pub(super) fn has(&self, row: u32) -> bool {
         self.words[row as usize / 64] >> (row % 64) & 1 == 1
     }
 
-    pub(super) fn line(&self, codes: &[Code]) -> &Line {
-        if let Some(line) = self.line.get() {
-            return line;
+    fn edge(&self, codes: &[Code]) -> &Edge {
+        if let Some(edge) = self.edge.get() {
+            return edge;
         }
-        let rows: Vec<u32> = (0..codes.len() as u32).filter(|&row| self.has(row)).collect();
+        let rows = set_rows(&self.words, 0);
         let (own, all) =
             (mean(codes, rows.iter().map(|&row| row as usize)), mean(codes, 0..codes.len()));
         let length = crate::squared_distance(&own, &all).sqrt().max(1e-6);
         let direction = array::from_fn(|at| (own[at] - all[at]) / length);
-        let mut sorted: Vec<_> =
-            rows.par_iter().map(|&row| (along(&direction, &codes[row as usize]), row)).collect();
+        let mut sorted: Vec<_> = rows
+            .into_par_iter()
+            .map(|row| (along(&direction, &codes[row as usize]), row))
+            .collect();
         sorted.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        self.line.get_or_init(|| Line { direction, sorted })
+        let rows: Vec<u32> = sorted.iter().take(EDGE).map(|&(_, row)| row).collect();
+        self.edge.get_or_init(|| Edge { direction, codes: gather(codes, &rows), rows })
     }
 
-    /// Those in a stretch of the line.
-    pub(super) fn within(&self, line: &Line, stretch: Range<usize>) -> Self {
-        let mut words = vec![0; self.words.len()];
-        line.sorted[stretch]
-            .iter()
-            .for_each(|&(_, row)| words[row as usize / 64] |= 1 << (row % 64));
-        Self::new(words)
-    }
-}
-
-impl Line {
-    /// A stretch of so many rows around the probe, of which there are at least as many.
-    pub fn around(&self, probe: &Code, rows: usize) -> Range<usize> {
-        let place = self.reach(&[*probe], 0.0).start;
-        let start = place.saturating_sub(rows / 2).min(self.sorted.len() - rows);
-        start..start + rows
+    /// Whether nearly all the rows lie to one side of the code. There is at least one row.
+    pub(super) fn are_beyond(&self, code: &Code, codes: &[Code]) -> bool {
+        let Edge { direction, codes, .. } = self.edge(codes);
+        along(direction, code)
+            < along(direction, &codes[(self.count / OUTSIDE).min(codes.len() - 1)])
     }
 
-    /// The stretch outside which no row is within `distance` of a probe.
-    pub fn reach(&self, probes: &[Code], distance: f32) -> Range<usize> {
-        let places = probes.iter().map(|probe| along(&self.direction, probe));
-        let (low, high) =
-            places.fold((f32::MAX, f32::MIN), |(low, high), at| (low.min(at), high.max(at)));
-        // With a step to spare for rounding.
-        let [start, end] = [low - distance - 1.0, high + distance + 1.0]
-            .map(|edge| self.sorted.partition_point(|&(at, _)| at < edge));
-        start..end
+    /// The `count` rows nearest to any target, and perhaps some more.
+    pub(super) fn scan(&self, codes: &[Code], targets: &[Target], count: usize) -> Vec<Near> {
+        let is_all = self.count == codes.len();
+        (!is_all).then(|| self.scan_edge(codes, targets, count)).flatten().unwrap_or_else(|| {
+            let scan = |(at, words): (usize, &[u64])| {
+                let mut best = Best::new(count);
+                for (words, first) in
+                    words.chunks(BLOCK / 64).zip((at * CORE_WORDS * 64..).step_by(BLOCK))
+                {
+                    let rows = set_rows(words, first);
+                    offer(&mut best, targets, &rows, &gather(codes, &rows));
+                }
+                best.into_sorted()
+            };
+            self.words.par_chunks(CORE_WORDS).enumerate().flat_map_iter(scan).collect()
+        })
+    }
+
+    /// `None` as soon as it is clear that the edge will not settle it.
+    fn scan_edge(&self, codes: &[Code], targets: &[Target], count: usize) -> Option<Vec<Near>> {
+        let Edge { direction, rows, codes } = self.edge(codes);
+        // No row from this one on is nearer, with a step to spare for rounding.
+        let least = |code: &Code| {
+            let gap = |(target, factor): &Target| {
+                factor * (along(direction, code) - along(direction, target) - 1.0)
+            };
+            targets.iter().map(gap).fold(f32::MAX, f32::min).max(0.0).powi(2) as u32
+        };
+        let (mut best, is_whole) = (Best::new(count), rows.len() == self.count);
+        for (block, (rows, block_codes)) in rows.chunks(BLOCK).zip(codes.chunks(BLOCK)).enumerate()
+        {
+            if least(&block_codes[0]) > best.bound.squared() {
+                return Some(best.into_sorted());
+            } else if !is_whole
+                && block == EDGE / BLOCK / 4
+                && least(&codes[codes.len() - 1]) <= best.bound.squared()
+            {
+                return None;
+            }
+            offer(&mut best, targets, rows, block_codes);
+        }
+        is_whole.then(|| best.into_sorted())
     }
 }

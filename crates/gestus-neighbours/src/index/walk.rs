@@ -1,4 +1,4 @@
-//! Walking the graph towards a code, and scanning the codes where that is quicker.
+//! Walking the graph towards a code.
 
 use std::{cell::RefCell, cmp::Reverse, collections::BinaryHeap};
 
@@ -50,20 +50,24 @@ fn prefetch<T>(place: &T) {
 }
 
 /// The nearest so many of all that it is offered.
-struct Best {
+pub struct Best {
     heap: BinaryHeap<Near>,
     count: usize,
     /// Only what is nearer has a chance.
-    bound: Near,
+    pub bound: Near,
 }
 
 impl Best {
-    fn new(count: usize) -> Self {
+    pub fn new(count: usize) -> Self {
         Self { heap: BinaryHeap::new(), count, bound: Near::FURTHEST }
     }
 
+    pub fn into_sorted(self) -> Vec<Near> {
+        self.heap.into_sorted_vec()
+    }
+
     #[inline(always)]
-    fn offer(&mut self, near: Near) {
+    pub fn offer(&mut self, near: Near) {
         if near >= self.bound {
             return;
         } else if self.heap.len() < self.count {
@@ -125,7 +129,7 @@ fn walk(graph: &Graph, how: Walk, start: u32, met: &mut Met) -> Option<Vec<Near>
             }
         }
         let Some(Reverse(next)) = open.pop().filter(|next| next.0 <= best.bound) else {
-            return Some(best.heap.into_sorted_vec());
+            return Some(best.into_sorted());
         };
         if met.rows.len() > how.patience {
             return None;
@@ -168,36 +172,4 @@ pub fn descend(graph: &Graph, code: &Code, layer: usize) -> u32 {
         let found = Walk::new(code, above, if above == 1 { 4 } else { 1 }).from(graph, start);
         found.and_then(|found| Some(found.first()?.row())).unwrap_or(start)
     })
-}
-
-/// The `count` rows nearest to any of the probes, among those whose bits are set in `words`, the
-/// first of which stands for row `first` and on.
-#[multiversion(targets("x86_64+avx2"))]
-pub fn scan(
-    codes: &[Code],
-    probes: &[Code],
-    count: usize,
-    first: usize,
-    words: &[u64],
-) -> Vec<Near> {
-    let mut best = Best::new(count);
-    let mut rows = Vec::with_capacity(1024);
-    for (words, start) in words.chunks(16).zip((first..).step_by(1024)) {
-        rows.clear();
-        for (mut word, start) in words.iter().copied().zip((start..).step_by(64)) {
-            while word != 0 {
-                rows.push(start + word.trailing_zeros() as usize);
-                word &= word - 1;
-            }
-        }
-        for (at, &row) in rows.iter().enumerate() {
-            rows.get(at + 16).inspect(|&&ahead| prefetch(&codes[ahead]));
-            let mut nearest = u32::MAX;
-            for probe in probes {
-                nearest = nearest.min(distance(probe, &codes[row]));
-            }
-            best.offer(Near::new(nearest, row as u32));
-        }
-    }
-    best.heap.into_vec()
 }

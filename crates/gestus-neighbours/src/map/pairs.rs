@@ -5,7 +5,7 @@ use std::io;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
 
-use crate::{Index, Vector, squared_distance};
+use crate::{Index, Search, Vector, squared_distance};
 
 /// Per point, so many neighbours are chosen from so many of the nearest.
 const NEIGHBOURS: usize = 10;
@@ -50,7 +50,7 @@ pub fn neighbours(vectors: &[Vector]) -> io::Result<Partners> {
     let index = Index::new(&(0..vectors.len() as i64).collect::<Vec<_>>(), vectors)?;
     let mut candidates = vec![0; vectors.len() * nearest];
     let scale = |(point, candidates): (usize, &mut [u32])| {
-        let found = index.search(&vectors[point..=point], nearest + 1, 0, None);
+        let found = index.search(&Search::new(&[(vectors[point], 1.0)], nearest + 1));
         let others =
             found.iter().map(|found| found.key as u32).filter(|&other| other as usize != point);
         candidates.iter_mut().zip(others).for_each(|(place, other)| *place = other);

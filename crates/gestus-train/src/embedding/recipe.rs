@@ -117,8 +117,9 @@ impl Recipe {
         network.check()?;
         schedule.check()?;
         let blends = [blend.whole, blend.upper, blend.lower];
-        let blends =
-            blends.into_iter().flat_map(|b| [b.mean, b.deviation, b.stance, b.arms, b.upright]);
+        let blends = blends
+            .into_iter()
+            .flat_map(|b| [b.mean, b.deviation, b.stance, b.arms, b.upright, b.doubt]);
         first_broken([
             (schedule.batch >= 2, "batch must be at least 2"),
             (

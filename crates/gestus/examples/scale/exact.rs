@@ -19,6 +19,7 @@ pub struct Stored {
     pub figures: Vec<i64>,
     pub embeddings: Vec<Embedding>,
     pub vectors: Vec<Vector>,
+    pub remoteness: Vec<f32>,
 }
 
 impl Stored {
@@ -34,6 +35,7 @@ impl Stored {
             stored.serials.push(serial);
             stored.figures.push(figure);
             stored.vectors.push(blend.vector(&embedding, part));
+            stored.remoteness.push(blend.remoteness(&blend.vector(&embedding, part), part));
             stored.embeddings.push(embedding);
         }
         Ok(stored)
@@ -48,7 +50,9 @@ impl Stored {
         let mut best = Vec::with_capacity(K + 1);
         for row in rows {
             let distances = probes.iter().map(|(probe, factor)| {
-                (factor * factor * squared_distance(probe, &self.vectors[row])).to_bits()
+                ((factor * self.remoteness[row]).powi(2)
+                    * squared_distance(probe, &self.vectors[row]))
+                .to_bits()
             });
             let entry = (distances.min(), row);
             if best.len() < K || entry < best[K - 1] {

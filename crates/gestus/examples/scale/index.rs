@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use gestus::{Embedder, Part, Pose, embedding::Embedding, vision::workers};
-use gestus_neighbours::Index;
+use gestus_neighbours::{Index, Search};
 use serde_json::{Value, json};
 
 use crate::exact::{K, Stored, recall};
@@ -26,7 +26,10 @@ fn write_samples(path: &Path, embeddings: &[Embedding]) -> Result<()> {
 }
 
 pub fn run(folder: &Path, queries: &[Pose], out: &Path) -> Result<Value> {
-    let (stored, embedder) = (Stored::read(folder, Part::Whole, usize::MAX)?, Embedder::shipped()?);
+    let (mut stored, embedder) =
+        (Stored::read(folder, Part::Whole, usize::MAX)?, Embedder::shipped()?);
+    // As for the peers, the truth is the nearest vectors.
+    stored.remoteness.fill(1.0);
     let embeddings: Vec<Embedding> =
         embedder.embed_as(queries, Part::Whole)?.into_iter().flatten().collect();
     let probes: Vec<_> = embeddings
@@ -53,7 +56,7 @@ pub fn run(folder: &Path, queries: &[Pose], out: &Path) -> Result<Value> {
             stored.nearest(
                 &[(probe[0], 1.0)],
                 index
-                    .search(probe, K + 10, breadth, None)
+                    .search(&Search { breadth, ..Search::new(&[(probe[0], 1.0)], K + 10) })
                     .iter()
                     .map(|found| row_of[found.key as usize]),
             )

@@ -10,7 +10,7 @@ use std::{fs, path::PathBuf, time::Instant};
 
 use anyhow::Result;
 use clap::Parser;
-use gestus::Part;
+use gestus::{Collection, Part};
 use gestus_neighbours::map;
 use serde_json::json;
 
@@ -23,6 +23,8 @@ enum Command {
     Fill { collection: PathBuf, mocap: PathBuf, figures: usize },
     /// Time whole searches, and compare them with an exact scan
     Search { collection: PathBuf, mocap: PathBuf },
+    /// The same for the other kinds of search
+    Others { collection: PathBuf, mocap: PathBuf },
     /// Time the whole body's index alone, and write its vectors and queries into a folder
     Index { collection: PathBuf, mocap: PathBuf, out: PathBuf },
     /// Time the map of the first so many figures, and write their vectors and places into a folder
@@ -33,6 +35,9 @@ fn main() -> Result<()> {
     let report = match Command::parse() {
         Command::Fill { collection, mocap, figures } => fill::run(&collection, &mocap, figures)?,
         Command::Search { collection, mocap } => search::run(&collection, &fill::queries(&mocap)?)?,
+        Command::Others { collection, mocap } => {
+            search::other_searches(&Collection::open(collection)?, &fill::queries(&mocap)?)?.into()
+        }
         Command::Index { collection, mocap, out } => {
             index::run(&collection, &fill::queries(&mocap)?, &out)?
         }

@@ -5,8 +5,7 @@ use std::{collections::HashSet, fs, path::Path, time::Instant};
 use anyhow::Result;
 use gestus::{
     Collection, Comparison, Embedder, Filter, Method, Part, Pose, Search, Viewpoint,
-    embedding::{Query, SWAPPED},
-    vision::workers,
+    embedding::Query, vision::workers,
 };
 use serde_json::{Value, json};
 
@@ -68,7 +67,7 @@ fn peak_megabytes() -> Option<f64> {
 }
 
 /// The searches whose shortlist only goes by a part of their distance, and those without one.
-fn other_searches(collection: &Collection, queries: &[Pose]) -> Result<Vec<Value>> {
+pub fn other_searches(collection: &Collection, queries: &[Pose]) -> Result<Vec<Value>> {
     type Change = fn(&mut Search, &[Pose]);
     let kinds: [(&str, Change); 3] = [
         ("same view", |search, _| search.comparison.viewpoint = Viewpoint::Same),
@@ -132,15 +131,7 @@ pub fn run(folder: &Path, queries: &[Pose]) -> Result<Value> {
     let (mut rows, mut runs) = (Vec::new(), runs.into_iter());
     for part in Part::ALL {
         let stored = Stored::read(folder, part, usize::MAX)?;
-        let probes = |pose: &Pose| {
-            let groups = Query::new(&embedder, &[*pose], &[], part.into())?
-                .probes()
-                .into_iter()
-                .zip([1.0, SWAPPED]);
-            Ok(groups
-                .flat_map(|(probes, factor)| probes.into_iter().map(move |probe| (probe, factor)))
-                .collect())
-        };
+        let probes = |pose: &Pose| Ok(Query::new(&embedder, &[*pose], &[], part.into())?.probes());
         let probes: Vec<Vec<_>> = queries[..CHECKED].iter().map(probes).collect::<Result<_>>()?;
         for (((name, ..), passing), (found, [first, median, slow])) in
             filters.iter().zip(&passing).zip(&mut runs)
@@ -161,5 +152,5 @@ pub fn run(folder: &Path, queries: &[Pose]) -> Result<Value> {
             }));
         }
     }
-    Ok(json!({"peak MB": megabytes, "plain": rows, "other": other_searches(&collection, queries)?}))
+    Ok(json!({"peak MB": megabytes, "plain": rows}))
 }
