@@ -177,7 +177,8 @@ def main() -> None:
         compare_maps(work, scale("map", MAP_FIGURES, work)["seconds"])
     if "index" in arguments.steps:
         table(scale("index", mocap, work))
-        table([with_hnswlib(work), with_usearch(work)])
+        table([with_hnswlib(work)])
+        table([with_usearch(work)])
 
 
 if __name__ == "__main__":

@@ -53,10 +53,10 @@ fn sorted(
 }
 
 fn recall(index: &Index, all: &[Vector], passes: fn(i64) -> bool) -> f32 {
-    let rows = index.rows(passes);
+    let rows = (!(0..12).all(passes)).then(|| index.rows(passes));
     let right = vectors(60, 99).into_iter().map(|probe| {
         let (found, last) =
-            (search(index, &[probe], 20, 40, Some(&rows)), sorted(all, &[probe], 20, passes)[19]);
+            (search(index, &[probe], 20, 30, rows.as_ref()), sorted(all, &[probe], 20, passes)[19]);
         found.iter().filter(|found| passes(found.key) && found.distance <= last.distance).count()
     });
     right.sum::<usize>() as f32 / 1200.0
@@ -64,9 +64,9 @@ fn recall(index: &Index, all: &[Vector], passes: fn(i64) -> bool) -> f32 {
 
 #[test]
 fn walks_find_what_a_scan_finds_with_any_filter_and_after_growing() {
-    let all = vectors(40_000, 1);
+    let all = vectors(80_000, 1);
     let mut grown = index(&all[..10]);
-    for range in [10..17, 17..300, 300..30_000, 30_000..40_000] {
+    for range in [10..17, 17..300, 300..60_000, 60_000..80_000] {
         let keys: Vec<i64> = range.clone().map(|key| key as i64).collect();
         grown = grown.extended(&keys, &all[range]).unwrap().unwrap();
     }

@@ -10,8 +10,9 @@ use rand::{SeedableRng, rngs::Xoshiro256PlusPlus, seq::SliceRandom};
 use rayon::prelude::*;
 
 use super::{
+    distance::distance,
     layout::{Code, Graph, GraphMut, Links, NONE, TWIN, height, slot},
-    walk::{Near, Walk, descend, distance},
+    walk::{Near, Walk, descend},
 };
 
 /// How many of its nearest rows a new row chooses its links from.

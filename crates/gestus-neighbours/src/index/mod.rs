@@ -1,5 +1,6 @@
 //! An HNSW index that is one block of bytes, so that its file is searched without being loaded.
 
+mod distance;
 mod layout;
 mod link;
 mod rows;
@@ -15,8 +16,10 @@ use walk::{Near, Walk};
 
 use crate::Vector;
 
-/// A step of a walk costs about as much as scanning so many rows for one probe.
+/// A step of a walk costs about as much as scanning so many rows for one probe; more with allowed
+/// rows, whose codes are at hand.
 const STEP_COST: usize = 12;
+const FILTERED_STEP_COST: usize = 50;
 
 /// A walk meets about so many rows for each that it keeps in sight.
 const STEPS_PER_BREADTH: usize = 12;
@@ -140,7 +143,7 @@ impl Index {
         let candidates = allowed.map_or(self.layout.rows, |rows| rows.count);
         let steps =
             breadth.saturating_mul(STEPS_PER_BREADTH * self.layout.rows / candidates.max(1));
-        let patience = (candidates / STEP_COST).min(steps.saturating_mul(4));
+        let patience = candidates / allowed.map_or(STEP_COST, |_| FILTERED_STEP_COST);
         let walk = |(code, factor): &Target| {
             let walk = Walk { allowed, twins: true, patience, ..Walk::new(code, 0, breadth) };
             let found = walk

@@ -6,8 +6,9 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::{
+    distance::distances,
     layout::Code,
-    walk::{Best, Near, distance},
+    walk::{Best, Near, prefetch},
 };
 use crate::Vector;
 
@@ -73,7 +74,11 @@ fn set_rows(words: &[u64], first: usize) -> Vec<u32> {
 }
 
 fn gather(codes: &[Code], rows: &[u32]) -> Vec<Code> {
-    rows.iter().map(|&row| codes[row as usize]).collect()
+    let read = |(at, &row): (usize, &u32)| {
+        rows.get(at + 24).inspect(|&&ahead| prefetch(&codes[ahead as usize]));
+        codes[row as usize]
+    };
+    rows.iter().enumerate().map(read).collect()
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -81,15 +86,14 @@ fn offer(best: &mut Best, targets: &[Target], rows: &[u32], codes: &[Code]) {
     let mut nearest = [f32::MAX; BLOCK];
     for (target, factor) in targets {
         let mut squares = [0; BLOCK];
-        for (square, code) in squares.iter_mut().zip(codes) {
-            *square = distance(target, code) as i32;
-        }
+        distances(target, codes, &mut squares);
         for (nearest, square) in nearest.iter_mut().zip(&squares[..codes.len()]) {
-            let square = *square as f32 * factor * factor;
+            let square = *square as i32 as f32 * (factor * factor);
             *nearest = if square < *nearest { square } else { *nearest };
         }
     }
-    for (&row, square) in rows.iter().zip(nearest) {
+    let bound = best.bound.squared() as f32 + 1.0;
+    for (&row, &square) in rows.iter().zip(&nearest).filter(|&(_, &square)| square < bound) {
         best.offer(Near::new(square as u32, row));
     }
 }

@@ -2,10 +2,9 @@
 
 use std::{cell::RefCell, cmp::Reverse, collections::BinaryHeap};
 
-use multiversion::multiversion;
-
 use super::{
     Rows,
+    distance::distances,
     layout::{Code, Graph, NONE, TWIN, slot},
 };
 
@@ -29,15 +28,9 @@ impl Near {
     }
 }
 
-#[inline(always)]
-pub fn distance(a: &Code, b: &Code) -> u32 {
-    let square = |(&a, &b)| i32::from(i16::from(a) - i16::from(b)).pow(2);
-    a.iter().zip(b).map(square).sum::<i32>() as u32
-}
-
 /// Asks for memory that will soon be read, since a walk waits for little else.
 #[inline(always)]
-fn prefetch<T>(place: &T) {
+pub fn prefetch<T>(place: &T) {
     #[cfg(target_arch = "x86_64")]
     for line in (0..size_of::<T>()).step_by(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -106,20 +99,22 @@ pub struct Walk<'a> {
     pub patience: usize,
 }
 
-#[multiversion(targets("x86_64+avx2"))]
 fn walk(graph: &Graph, how: Walk, start: u32, met: &mut Met) -> Option<Vec<Near>> {
     let links = graph.layers[how.layer];
     let (mut best, mut open) = (Best::new(how.breadth), BinaryHeap::with_capacity(4 * how.breadth));
     let mut fresh = [start; TWIN + 1];
-    let mut count = 1;
+    let (mut codes, mut squares, mut count) = ([Code::default(); TWIN + 1], [0; TWIN + 1], 1);
     met.bits[start as usize / 64] |= 1 << (start % 64);
     loop {
         met.rows.extend(&fresh[..count]);
-        let mut nears = [Near::FURTHEST; TWIN + 1];
-        for (near, &row) in nears.iter_mut().zip(&fresh[..count]) {
-            *near = Near::new(distance(how.code, &graph.codes[row as usize]), row);
-        }
-        for &near in &nears[..count] {
+        codes
+            .iter_mut()
+            .zip(&fresh[..count])
+            .for_each(|(code, &row)| *code = graph.codes[row as usize]);
+        distances(how.code, &codes[..count], &mut squares);
+        for near in
+            squares.iter().zip(&fresh[..count]).map(|(&square, &row)| Near::new(square, row))
+        {
             if near < best.bound {
                 open.push(Reverse(near));
                 prefetch(&links[slot(near.row(), how.layer)]);
