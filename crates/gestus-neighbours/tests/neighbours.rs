@@ -87,7 +87,7 @@ fn a_scan_of_rows_that_lie_to_one_side_misses_none() {
     for mut probes in vectors(60, 9).as_chunks::<2>().0.iter().copied() {
         probes.iter_mut().for_each(|probe| probe[10] -= 90.0);
         assert_eq!(
-            index.scan(&Search { allowed: Some(&rows), ..Search::new(&plain(&probes), 5) }),
+            search(&index, &probes, 5, usize::MAX, Some(&rows)),
             sorted(&all, &probes, 5, passes)
         );
     }
@@ -183,7 +183,7 @@ proptest! {
         let (all, probes) = (vectors(size, seed), vectors(probes, !seed));
         let index = index(&all);
         let rows = index.rows(|key| key % every == 0);
-        prop_assert_eq!(index.scan(&Search { allowed: Some(&rows), ..Search::new(&plain(&probes), count) }), sorted(&all, &probes, count, |key| key % every == 0));
+        prop_assert_eq!(search(&index, &probes, count, usize::MAX, Some(&rows)), sorted(&all, &probes, count, |key| key % every == 0));
         prop_assert_eq!(search(&index, &probes, usize::MAX, 0, None), sorted(&all, &probes, size, |_| true));
     }
 }

@@ -36,7 +36,8 @@ pub struct Search<'a> {
     /// A vector's distance is that from the nearest of these.
     pub probes: &'a [Probe],
     pub count: usize,
-    /// How many of its nearest a walk keeps in sight: more misses fewer and takes longer.
+    /// How many of its nearest a walk keeps in sight: more misses fewer and takes longer. With
+    /// `usize::MAX` there is no walk, and without remoteness none is missed.
     pub breadth: usize,
     pub allowed: Option<&'a Rows>,
     /// A factor from 1 to about 1.5 on the distance to a vector, by which the nearest are ranked.
@@ -154,23 +155,18 @@ impl Index {
             };
             Some(found.iter().map(lengthened).collect::<Vec<_>>())
         };
-        let is_outside =
-            |(code, _): &Target| allowed.is_some_and(|rows| rows.are_beyond(code, graph.codes));
-        let walks = steps < patience && !targets.iter().any(is_outside);
-        match walks.then(|| targets.iter().map(walk).collect::<Option<Vec<_>>>()).flatten() {
-            Some(found) => self.best(found.concat(), search),
-            None => self.scan(search),
-        }
-    }
-
-    /// Like [`Self::search`] without the graph. It is exact where there is no remoteness.
-    pub fn scan(&self, search: &Search) -> Vec<Found> {
-        let Some(allowed) = search.allowed else {
-            return self.scan(&Search { allowed: Some(&self.rows(|_| true)), ..*search });
-        };
-        let kept =
-            search.count.saturating_mul(if search.remoteness.is_some() { REMOTE_SPARE } else { 1 });
-        self.best(allowed.scan(self.graph().codes, &self.targets(search), kept), search)
+        let walks = steps < patience;
+        let kept = count.saturating_mul(if search.remoteness.is_some() { REMOTE_SPARE } else { 1 });
+        let found = allowed
+            .and_then(|rows| rows.scan_edge(graph.codes, &targets, kept, !walks))
+            .or_else(|| {
+                Some(walks.then(|| targets.iter().map(walk).collect::<Option<Vec<_>>>())??.concat())
+            })
+            .unwrap_or_else(|| match allowed {
+                Some(rows) => rows.scan(graph.codes, &targets, kept),
+                None => self.rows(|_| true).scan(graph.codes, &targets, kept),
+            });
+        self.best(found, search)
     }
 
     fn targets(&self, search: &Search) -> Vec<Target> {

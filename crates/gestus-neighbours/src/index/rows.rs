@@ -18,9 +18,6 @@ const SAMPLE: usize = 20_000;
 /// The most rows of an [`Edge`].
 const EDGE: usize = 1 << 18;
 
-/// A probe is outside if fewer than one in so many rows lie beyond it.
-const OUTSIDE: usize = 100;
-
 /// So many rows are scanned at a time, and so many words of bits by one core.
 const BLOCK: usize = 1024;
 const CORE_WORDS: usize = 2048;
@@ -126,33 +123,28 @@ impl Rows {
         self.edge.get_or_init(|| Edge { direction, codes: gather(codes, &rows), rows })
     }
 
-    /// Whether nearly all the rows lie to one side of the code. There is at least one row.
-    pub(super) fn are_beyond(&self, code: &Code, codes: &[Code]) -> bool {
-        let Edge { direction, codes, .. } = self.edge(codes);
-        along(direction, code)
-            < along(direction, &codes[(self.count / OUTSIDE).min(codes.len() - 1)])
-    }
-
     /// The `count` rows nearest to any target, and perhaps some more.
     pub(super) fn scan(&self, codes: &[Code], targets: &[Target], count: usize) -> Vec<Near> {
-        let is_all = self.count == codes.len();
-        (!is_all).then(|| self.scan_edge(codes, targets, count)).flatten().unwrap_or_else(|| {
-            let scan = |(at, words): (usize, &[u64])| {
-                let mut best = Best::new(count);
-                for (words, first) in
-                    words.chunks(BLOCK / 64).zip((at * CORE_WORDS * 64..).step_by(BLOCK))
-                {
-                    let rows = set_rows(words, first);
-                    offer(&mut best, targets, &rows, &gather(codes, &rows));
-                }
-                best.into_sorted()
-            };
-            self.words.par_chunks(CORE_WORDS).enumerate().flat_map_iter(scan).collect()
-        })
+        let scan = |(at, words): (usize, &[u64])| {
+            let (mut best, firsts) = (Best::new(count), (at * CORE_WORDS * 64..).step_by(BLOCK));
+            for (words, first) in words.chunks(BLOCK / 64).zip(firsts) {
+                let rows = set_rows(words, first);
+                offer(&mut best, targets, &rows, &gather(codes, &rows));
+            }
+            best.into_sorted()
+        };
+        self.words.par_chunks(CORE_WORDS).enumerate().flat_map_iter(scan).collect()
     }
 
-    /// `None` as soon as it is clear that the edge will not settle it.
-    fn scan_edge(&self, codes: &[Code], targets: &[Target], count: usize) -> Option<Vec<Near>> {
+    /// The same from the edge alone; `None` once it is clear that this will not settle it early.
+    /// With `to_the_end`, an edge that has all the rows is never given up.
+    pub(super) fn scan_edge(
+        &self,
+        codes: &[Code],
+        targets: &[Target],
+        count: usize,
+        to_the_end: bool,
+    ) -> Option<Vec<Near>> {
         let Edge { direction, rows, codes } = self.edge(codes);
         // No row from this one on is nearer, with a step to spare for rounding.
         let least = |code: &Code| {
@@ -162,17 +154,15 @@ impl Rows {
             targets.iter().map(gap).fold(f32::MAX, f32::min).max(0.0).powi(2) as u32
         };
         let (mut best, is_whole) = (Best::new(count), rows.len() == self.count);
-        for (block, (rows, block_codes)) in rows.chunks(BLOCK).zip(codes.chunks(BLOCK)).enumerate()
-        {
-            if least(&block_codes[0]) > best.bound.squared() {
+        let (at_last, trial) = (least(codes.last()?), rows.len() / BLOCK / 4);
+        for (block, (rows, codes)) in rows.chunks(BLOCK).zip(codes.chunks(BLOCK)).enumerate() {
+            let is_hopeless = at_last == 0 || (block > trial && at_last <= best.bound.squared());
+            if least(&codes[0]) > best.bound.squared() {
                 return Some(best.into_sorted());
-            } else if !is_whole
-                && block == EDGE / BLOCK / 4
-                && least(&codes[codes.len() - 1]) <= best.bound.squared()
-            {
+            } else if is_hopeless && !(is_whole && to_the_end) {
                 return None;
             }
-            offer(&mut best, targets, rows, block_codes);
+            offer(&mut best, targets, rows, codes);
         }
         is_whole.then(|| best.into_sorted())
     }
