@@ -68,7 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("collection", type=Path)
     parser.add_argument("--gestus", type=Path, default=Path("target/release/gestus"))
-    parser.add_argument("--figures", type=int, nargs="+", default=[1000, 100_000, 1_000_000])
+    parser.add_argument("--figures", type=int, nargs="+", default=[1000, 100_000])
     arguments = parser.parse_args()
     columns = []
     for figures in arguments.figures:

@@ -24,7 +24,7 @@ pub use error::Error;
 pub use export::EmbeddingForm;
 pub use filter::Filter;
 pub use map::{Map, Spot};
-pub use own::DEFAULT_THRESHOLD;
+pub use own::default_threshold;
 pub use postures::Posture;
 pub use previews::crop_region;
 pub use records::{Failure, FigureId, ImageId, Status, StoredFigure, StoredImage};

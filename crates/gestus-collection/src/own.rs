@@ -11,8 +11,11 @@ use crate::{
     records::{PartColumn, PoseColumn, embedded_row},
 };
 
-/// The cosine similarity to an example from which a figure has an own posture.
-pub const DEFAULT_THRESHOLD: f32 = 0.9;
+/// The cosine similarity to an example from which a figure has an own posture, unless another is
+/// chosen. Whole bodies of one stance are all rather alike.
+pub fn default_threshold(part: Part) -> f32 {
+    if part == Part::Whole { 0.95 } else { 0.9 }
+}
 
 /// The most examples of one posture, and the most characters of its name.
 const MAX_EXAMPLES: usize = 1000;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
 use gestus::{
     FigureId, Part,
-    collection::{DEFAULT_THRESHOLD, Example},
+    collection::{Example, default_threshold},
     embedding::postures::Support,
     report::{FigureReport, PostureReport},
 };
@@ -39,9 +39,9 @@ enum Action {
         /// The part of the body that makes the posture: whole, upper or lower
         #[arg(long, default_value_t)]
         part: Part,
-        /// The cosine similarity to an example from which a figure has it
-        #[arg(long, default_value_t = DEFAULT_THRESHOLD, value_parser = score, value_name = "SIMILARITY")]
-        threshold: f32,
+        /// The cosine similarity to an example from which a figure has it [default: 0.95 for the whole body, else 0.9]
+        #[arg(long, value_parser = score, value_name = "SIMILARITY")]
+        threshold: Option<f32>,
     },
     /// Forget a posture of your own
     Remove { name: String },
@@ -74,6 +74,7 @@ impl Postures {
                     .into_iter()
                     .map(pose)
                     .collect::<Result<_, _>>()?;
+                let threshold = threshold.unwrap_or(default_threshold(part));
                 let figures = collection.add_posture(&name, part, &poses, threshold)?;
                 writeln!(
                     out,
