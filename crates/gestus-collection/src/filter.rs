@@ -10,8 +10,9 @@ use rusqlite::{Connection, Params};
 
 use crate::{Collection, Error, FigureId, catalogue::lock, records::path_bytes, sources};
 
-/// So many filters keep their selections, for as long as the catalogue does not change.
-const KEPT: usize = 16;
+/// So many filters keep their selections, for as long as the catalogue does not change. In a
+/// large collection, each takes up to 30 MB.
+const KEPT: usize = 6;
 
 /// What a figure must be to be found. All of it must hold; the default lets everything pass.
 #[derive(Clone, Debug, Default, PartialEq)]
