@@ -54,9 +54,6 @@ impl Describer {
     }
 
     fn describe(&self, figures: &[(FigureId, Pose)]) -> Result<Vec<Description>, Error> {
-        if figures.is_empty() {
-            return Ok(Vec::new());
-        }
         let (classifier, chunks) = (self.classifier()?, figures.chunks(CHUNK).collect::<Vec<_>>());
         let described = workers::map(&chunks, |chunk| -> Result<Vec<Description>, Error> {
             let poses: Vec<Pose> = chunk.iter().map(|&(_, pose)| pose).collect();
@@ -87,13 +84,17 @@ fn undescribed(catalogue: &Connection) -> Result<Vec<(FigureId, Pose)>, Error> {
     select(catalogue, sql, [BATCH], |row| Ok((row.get(0)?, row.get::<_, PoseColumn>(1)?.0)))
 }
 
-/// Forgets all that was made from the figures.
-fn forget(catalogue: &Connection) -> Result<(), Error> {
+/// The identity that the figures should be described by, if they are by another.
+fn due_identity(catalogue: &Connection) -> Result<Option<String>, Error> {
+    let identity = custom(catalogue)?.identity();
+    Ok((state(catalogue)?.0 != identity).then_some(identity))
+}
+
+/// Forgets all that was made from the figures, if other models made it.
+fn forget_if_stale(catalogue: &Connection) -> Result<(), Error> {
+    let Some(identity) = due_identity(catalogue)? else { return Ok(()) };
     catalogue.execute_batch("DELETE FROM indexes; DELETE FROM places; DELETE FROM maps; DELETE FROM postures; DELETE FROM embeddings")?;
-    catalogue.execute(
-        "UPDATE described SET identity = ?, through = 0",
-        [custom(catalogue)?.identity()],
-    )?;
+    catalogue.execute("UPDATE described SET identity = ?, through = 0", [identity])?;
     Ok(())
 }
 
@@ -164,6 +165,9 @@ impl Collection {
     /// Describes the figures that were added in this transaction.
     pub(crate) fn describe_new(&self, catalogue: &Connection) -> Result<(), Error> {
         let (describer, figures) = (self.describer(catalogue)?, undescribed(catalogue)?);
+        if figures.is_empty() {
+            return Ok(());
+        }
         store(catalogue, &describer, &describer.describe(&figures)?)?;
         advance(catalogue, &figures)
     }
@@ -171,10 +175,8 @@ impl Collection {
     /// Describes the figures that an earlier version or other models stored. It can be cut off at
     /// any time, and other processes can work meanwhile.
     pub(crate) fn catch_up(&self, on_upkeep: &mut dyn FnMut(Upkeep)) -> Result<(), Error> {
-        let is_stale =
-            |catalogue: &Connection| Ok(state(catalogue)?.0 != custom(catalogue)?.identity());
-        if self.snapshot(is_stale)? {
-            self.write(|catalogue| if is_stale(catalogue)? { forget(catalogue) } else { Ok(()) })?;
+        if self.snapshot(due_identity)?.is_some() {
+            self.write(forget_if_stale)?;
         }
         let left = "SELECT count(*) FROM figures WHERE id > (SELECT through FROM described)";
         let total = self.connection().query_row(left, [], |row| row.get::<_, u32>(0))? as usize;
@@ -216,7 +218,7 @@ impl Collection {
                 "UPDATE custom SET weights = ?, support = ?",
                 (&new.weights, &new.support),
             )?;
-            if state(catalogue)?.0 == new.identity() { Ok(()) } else { forget(catalogue) }
+            forget_if_stale(catalogue)
         })?;
         self.catch_up(&mut on_upkeep)
     }

@@ -51,12 +51,12 @@ pub(crate) struct Vectors {
 }
 
 impl Vectors {
-    pub fn after(serial: i64) -> Self {
+    fn after(serial: i64) -> Self {
         Self { through: serial, ..Self::default() }
     }
 
     /// Adds the part's embeddings that have come since.
-    pub fn read_on(
+    fn read_on(
         &mut self,
         catalogue: &Connection,
         describer: &Describer,
@@ -146,6 +146,18 @@ impl Collection {
         }))
     }
 
+    /// The part's vectors after a serial, and what made them.
+    pub(crate) fn vectors(
+        &self,
+        catalogue: &Connection,
+        part: Part,
+        after: i64,
+    ) -> Result<(Vectors, Arc<Describer>), Error> {
+        let (mut vectors, describer) = (Vectors::after(after), self.describer(catalogue)?);
+        vectors.read_on(catalogue, &describer, part)?;
+        Ok((vectors, describer))
+    }
+
     /// Does `work` with the part's index and tail as they are in this snapshot.
     pub(crate) fn with_searchable<T>(
         &self,
@@ -200,11 +212,8 @@ impl Collection {
 
     /// The graph is built while the catalogue is free for others.
     fn write_index(&self, part: Part, earlier: Option<Published>) -> Result<(), Error> {
-        let mut new = Vectors::after(earlier.as_ref().map_or(0, |earlier| earlier.through));
-        let describer = self.snapshot(|catalogue| {
-            let describer = self.describer(catalogue)?;
-            new.read_on(catalogue, &describer, part).map(|()| describer)
-        })?;
+        let after = earlier.as_ref().map_or(0, |earlier| earlier.through);
+        let (new, describer) = self.snapshot(|catalogue| self.vectors(catalogue, part, after))?;
         let index = match &earlier {
             Some(earlier) => earlier.index.extended(&new.serials, &new.vectors),
             None => Index::new(&new.serials, &new.vectors).map(Some),

@@ -12,7 +12,7 @@ use rusqlite::{Connection, OptionalExtension};
 use crate::{
     Collection, Error, FigureId,
     filter::{Selection, Serials},
-    indexes::{Vectors, last_serial},
+    indexes::last_serial,
 };
 
 /// A new figure is placed among so many of its nearest.
@@ -60,11 +60,7 @@ impl Collection {
 
     /// Makes the part's map anew, and stores it. `on_step` is told how many steps are done.
     pub fn make_map(&self, part: Part, on_step: impl FnMut(usize)) -> Result<(), Error> {
-        let mut all = Vectors::default();
-        let describer = self.snapshot(|catalogue| {
-            let describer = self.describer(catalogue)?;
-            all.read_on(catalogue, &describer, part).map(|()| describer)
-        })?;
+        let (all, describer) = self.snapshot(|catalogue| self.vectors(catalogue, part, 0))?;
         if all.vectors.is_empty() {
             return Err(Error::NothingToMap(part));
         }
@@ -92,8 +88,7 @@ impl Collection {
         }
         self.write(|catalogue| {
             let Some((projected, through)) = is_due(catalogue)? else { return Ok(()) };
-            let mut new = Vectors::after(through);
-            new.read_on(catalogue, &*self.describer(catalogue)?, part)?;
+            let (new, _) = self.vectors(catalogue, part, through)?;
             let originals = Selection::new(Serials::up_to(projected));
             let mut place_of = catalogue
                 .prepare_cached("SELECT x, y FROM places WHERE part = ? AND serial = ?")?;

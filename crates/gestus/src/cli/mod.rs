@@ -141,12 +141,15 @@ impl Common {
 
     /// The collection's embedding and support poses with those of `--models`, if that is a change.
     fn changed_custom(&self, collection: &Collection) -> Result<Option<Custom>> {
+        if self.models.is_none() {
+            return Ok(None);
+        }
         let (given, kept) = (self.custom()?, collection.custom()?);
         let new = Custom {
             weights: given.weights.or(kept.weights.clone()),
             support: given.support.or(kept.support.clone()),
         };
-        Ok((self.models.is_some() && new.identity() != kept.identity()).then_some(new))
+        Ok((new.identity() != kept.identity()).then_some(new))
     }
 
     fn adopt_models(&self, collection: &Collection) -> Result<()> {

@@ -16,7 +16,7 @@ use gestus::{
             classes::{self, Confusion},
             labels::{self, Field},
         },
-        postures::Classifier,
+        postures::{Classifier, Support},
     },
     pose::coco::{self, Dataset},
 };
@@ -78,7 +78,8 @@ struct Report {
 
 impl Retrieval {
     pub(super) fn run(self, common: &Common) -> Result<()> {
-        let (embedder, mut report) = (common.custom()?.embedder()?, Report::default());
+        let custom = common.custom()?;
+        let (embedder, mut report) = (custom.embedder()?, Report::default());
         if let Some(path) = &self.mocap {
             let bodies = mocap::read(path, |actor, split| match self.actors.is_empty() {
                 true => split == "test",
@@ -91,7 +92,7 @@ impl Retrieval {
             }
         }
         if let Some(path) = &self.coco {
-            self.score_classes(path, &embedder, common, &mut report)?;
+            self.score_classes(path, &embedder, custom.support()?, common, &mut report)?;
         }
         if self.json { super::write_json(None, &report) } else { Ok(report.print()?) }
     }
@@ -100,6 +101,7 @@ impl Retrieval {
         &self,
         path: &Path,
         embedder: &Embedder,
+        support: Support,
         common: &Common,
         report: &mut Report,
     ) -> Result<()> {
@@ -137,7 +139,7 @@ impl Retrieval {
                 )?);
             }
         }
-        let classifier = Classifier::new(embedder, common.custom()?.support()?)?;
+        let classifier = Classifier::new(embedder, support)?;
         report.iconclass = classes::iconclass(embedder, &classifier, &figures)?;
         Ok(())
     }
