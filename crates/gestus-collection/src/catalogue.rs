@@ -1,4 +1,4 @@
-//! Opening a collection, and reading and removing what it holds.
+//! Opening a collection, and reading what it holds.
 
 use std::{
     fs,
@@ -10,12 +10,8 @@ use std::{
 use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior};
 
 use crate::{
-    Error, Failure, FigureId, ImageId, Status, StoredFigure, StoredImage, Upkeep,
-    describe::Describer,
-    filter::Selections,
-    indexes::Searchable,
-    records::{path_bytes, path_from_bytes},
-    sources,
+    Error, FigureId, ImageId, Status, StoredFigure, StoredImage, Upkeep, describe::Describer,
+    failures, filter::Selections, indexes::Searchable, records::path_bytes,
 };
 
 const FILE_NAME: &str = "catalogue.sqlite";
@@ -24,7 +20,8 @@ const FILE_NAME: &str = "catalogue.sqlite";
 const APPLICATION_ID: i32 = 0x4765_7374;
 
 /// Each entry leads from the format of its index to the next. A released entry never changes.
-const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
+const MIGRATIONS: [&str; 3] =
+    [include_str!("schema-1.sql"), include_str!("schema-2.sql"), include_str!("schema-3.sql")];
 
 /// The format that this version writes.
 pub const FORMAT_VERSION: usize = MIGRATIONS.len();
@@ -52,9 +49,40 @@ pub(crate) fn select<T>(
     Ok(catalogue.prepare_cached(sql)?.query_map(parameters, read)?.collect::<Result<_, _>>()?)
 }
 
+/// A figure that estimating again has retired can still be shown, as long as its picture is the same.
 pub(crate) fn figure(catalogue: &Connection, id: FigureId) -> Result<StoredFigure, Error> {
-    let sql = format!("{} WHERE id = ?", StoredFigure::SELECT);
-    select(catalogue, &sql, [id], StoredFigure::from_row)?.pop().ok_or(Error::NoFigure(id))
+    let live = format!("{} WHERE id = ?", StoredFigure::SELECT);
+    let retired = "SELECT * FROM retired WHERE id = ? AND checksum = (SELECT checksum FROM images WHERE id = image)";
+    match select(catalogue, &live, [id], StoredFigure::from_row)?.pop() {
+        Some(live) => Ok(live),
+        None => select(catalogue, retired, [id], StoredFigure::from_row)?
+            .pop()
+            .ok_or(Error::NoFigure(id)),
+    }
+}
+
+pub(crate) fn figures_of(
+    catalogue: &Connection,
+    image: ImageId,
+) -> Result<Vec<StoredFigure>, Error> {
+    let sql = format!("{} WHERE image = ? ORDER BY score DESC, id", StoredFigure::SELECT);
+    select(catalogue, &sql, [image], StoredFigure::from_row)
+}
+
+pub(crate) fn models_of(catalogue: &Connection, id: FigureId) -> Result<String, Error> {
+    let sql = "SELECT ifnull(figures.models, images.models) FROM figures JOIN images ON images.id = image WHERE figures.id = ?1
+               UNION ALL SELECT models FROM retired WHERE id = ?1";
+    select(catalogue, sql, [id], |row| row.get(0))?.pop().ok_or(Error::NoFigure(id))
+}
+
+pub(crate) fn image(catalogue: &Connection, id: ImageId) -> Result<StoredImage, Error> {
+    let sql = format!("{} WHERE id = ?", StoredImage::SELECT);
+    select(catalogue, &sql, [id], StoredImage::from_row)?.pop().ok_or(Error::NoImage(id))
+}
+
+pub(crate) fn image_at(catalogue: &Connection, path: &Path) -> Result<Option<StoredImage>, Error> {
+    let sql = format!("{} WHERE path = ?", StoredImage::SELECT);
+    Ok(select(catalogue, &sql, [path_bytes(path)], StoredImage::from_row)?.pop())
 }
 
 /// The catalogue's format, which is 0 for an empty file.
@@ -116,7 +144,7 @@ impl Collection {
         connection.execute_batch(
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000",
         )?;
-        connection.set_prepared_statement_cache_capacity(64);
+        connection.set_prepared_statement_cache_capacity(128);
         let collection = Self {
             folder: folder.into(),
             connection: Mutex::new(connection),
@@ -175,102 +203,47 @@ impl Collection {
         Ok(result)
     }
 
-    fn images_where(&self, rest: &str, parameters: impl Params) -> Result<Vec<StoredImage>, Error> {
-        select(
-            &self.connection(),
-            &format!("{} {rest}", StoredImage::SELECT),
-            parameters,
-            StoredImage::from_row,
-        )
-    }
-
-    fn figures_where(
-        &self,
-        rest: &str,
-        parameters: impl Params,
-    ) -> Result<Vec<StoredFigure>, Error> {
-        select(
-            &self.connection(),
-            &format!("{} {rest}", StoredFigure::SELECT),
-            parameters,
-            StoredFigure::from_row,
-        )
-    }
-
     pub fn status(&self) -> Result<Status, Error> {
         let counts = "SELECT (SELECT count(*) FROM images), (SELECT count(*) FROM figures)";
-        let (images, figures) =
-            self.connection().query_row(counts, [], |row| <(u32, u32)>::try_from(row))?;
-        let failure =
-            |row: &Row| Ok(Failure { source: path_from_bytes(row.get(0)?), reason: row.get(1)? });
-        let failed = select(
-            &self.connection(),
-            "SELECT path, reason FROM failures ORDER BY path",
-            [],
-            failure,
-        )?;
-        Ok(Status { images: images as usize, figures: figures as usize, failed })
+        self.snapshot(|catalogue| {
+            let (images, figures) =
+                catalogue.query_row(counts, [], |row| <(u32, u32)>::try_from(row))?;
+            Ok(Status {
+                images: images as usize,
+                figures: figures as usize,
+                failed: failures::all(catalogue)?,
+            })
+        })
     }
 
     /// All images, in the order in which they were added.
     pub fn images(&self) -> Result<Vec<StoredImage>, Error> {
-        self.images_where("ORDER BY id", [])
+        let sql = format!("{} ORDER BY id", StoredImage::SELECT);
+        select(&self.connection(), &sql, [], StoredImage::from_row)
     }
 
     pub fn image(&self, id: ImageId) -> Result<StoredImage, Error> {
-        self.images_where("WHERE id = ?", [id])?.pop().ok_or(Error::NoImage(id))
+        image(&self.connection(), id)
     }
 
-    pub(crate) fn image_at(&self, path: &Path) -> Result<Option<StoredImage>, Error> {
-        Ok(self.images_where("WHERE path = ?", [path_bytes(path)])?.pop())
-    }
-
+    /// Also a figure that estimating again has not found, as long as its file is unchanged.
     pub fn figure(&self, id: FigureId) -> Result<StoredFigure, Error> {
         figure(&self.connection(), id)
     }
 
+    /// The networks and settings that estimated a figure, or the file that it was imported from.
+    pub fn models_of(&self, figure: FigureId) -> Result<String, Error> {
+        models_of(&self.connection(), figure)
+    }
+
     /// An image's figures, the most certain first.
     pub fn figures_of(&self, image: ImageId) -> Result<Vec<StoredFigure>, Error> {
-        self.figures_where("WHERE image = ? ORDER BY id", [image])
+        figures_of(&self.connection(), image)
     }
 
     /// The next `limit` figures by id. The default id comes before the first.
     pub fn figures_after(&self, after: FigureId, limit: u32) -> Result<Vec<StoredFigure>, Error> {
-        self.figures_where("WHERE id > ? ORDER BY id LIMIT ?", (after, limit))
+        let sql = format!("{} WHERE id > ? ORDER BY id LIMIT ?", StoredFigure::SELECT);
+        select(&self.connection(), &sql, (after, limit), StoredFigure::from_row)
     }
-
-    /// The images at or below these paths whose files are gone.
-    pub fn missing(&self, paths: &[PathBuf]) -> Result<Vec<StoredImage>, Error> {
-        let below = sources::below(paths);
-        Ok(self
-            .images()?
-            .into_iter()
-            .filter(|image| below(&image.path) && sources::is_gone(&image.path))
-            .collect())
-    }
-
-    /// Forgets the images and failures at or below these paths, and returns how many images that
-    /// were. With `only_missing`, those whose files still exist stay. No picture is touched.
-    pub fn remove(&self, paths: &[PathBuf], only_missing: bool) -> Result<usize, Error> {
-        let below = sources::below(paths);
-        let doomed = |path: &Path| below(path) && (!only_missing || sources::is_gone(path));
-        let mut images = self.images()?;
-        images.retain(|image| doomed(&image.path));
-        let failures = self.status()?.failed;
-        self.write(|catalogue| {
-            for image in &images {
-                catalogue.execute("DELETE FROM images WHERE id = ?", [image.id])?;
-            }
-            let mut failures = failures.iter().filter(|failure| doomed(&failure.source));
-            failures.try_for_each(|failure| forget_failure(catalogue, &failure.source))
-        })?;
-        images.iter().for_each(|image| self.forget_previews(image.id));
-        self.tidy(&mut |_| {})?;
-        Ok(images.len())
-    }
-}
-
-pub(crate) fn forget_failure(catalogue: &Connection, path: &Path) -> Result<(), Error> {
-    catalogue.prepare_cached("DELETE FROM failures WHERE path = ?")?.execute([path_bytes(path)])?;
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Giving figures their embeddings and postures, and keeping those in step with the models.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use gestus_embedding::{
     Custom, Embedded, Embedder,
@@ -36,6 +36,8 @@ pub(crate) struct Describer {
     pub embedder: Embedder,
     pub support: Support,
     classifier: OnceLock<Classifier>,
+    /// The own postures as they were last seen.
+    pub own: Mutex<Vec<Arc<Own>>>,
 }
 
 struct Description {
@@ -116,7 +118,7 @@ fn store(
     describer: &Describer,
     descriptions: &[Description],
 ) -> Result<(), Error> {
-    let own: Vec<Own> = own::all(catalogue, &describer.embedder)?;
+    let own = own::all(catalogue, describer)?;
     let mut insert = catalogue.prepare_cached(
         "INSERT OR IGNORE INTO embeddings (figure, whole, upper, lower) SELECT id, ?2, ?3, ?4 FROM figures WHERE id = ?1",
     )?;
@@ -138,7 +140,7 @@ fn store(
 
 fn advance(catalogue: &Connection, figures: &[(FigureId, Pose)]) -> Result<(), Error> {
     let mut update = catalogue.prepare_cached("UPDATE described SET through = max(through, ?)")?;
-    update.execute([figures.last().map(|&(id, _)| id).unwrap_or_default()])?;
+    update.execute([figures.iter().map(|&(id, _)| id).max().unwrap_or_default()])?;
     Ok(())
 }
 
@@ -159,17 +161,29 @@ impl Collection {
             embedder,
             support,
             classifier: OnceLock::new(),
+            own: Mutex::default(),
         }))))
     }
 
-    /// Describes the figures that were added in this transaction.
-    pub(crate) fn describe_new(&self, catalogue: &Connection) -> Result<(), Error> {
-        let (describer, figures) = (self.describer(catalogue)?, undescribed(catalogue)?);
+    /// Describes figures that were stored in this transaction.
+    pub(crate) fn describe_now(
+        &self,
+        catalogue: &Connection,
+        figures: &[(FigureId, Pose)],
+    ) -> Result<(), Error> {
+        let describer = self.describer(catalogue)?;
         if figures.is_empty() {
             return Ok(());
         }
-        store(catalogue, &describer, &describer.describe(&figures)?)?;
-        advance(catalogue, &figures)
+        store(catalogue, &describer, &describer.describe(figures)?)?;
+        // Another process may be catching up on earlier figures.
+        let is_behind = "SELECT 1 FROM figures WHERE id > (SELECT through FROM described)
+                         AND NOT EXISTS (SELECT 1 FROM embeddings WHERE figure = id)";
+        if catalogue.prepare_cached(is_behind)?.exists([])? {
+            Ok(())
+        } else {
+            advance(catalogue, figures)
+        }
     }
 
     /// Describes the figures that an earlier version or other models stored. It can be cut off at
@@ -223,20 +237,16 @@ impl Collection {
         self.catch_up(&mut on_upkeep)
     }
 
-    /// Gives a figure another pose, which searches see at once. It holds until the figure's image
-    /// is estimated again.
+    /// Gives a figure another pose, which searches see at once. Estimating again keeps it.
     pub fn correct(&self, figure: FigureId, pose: &Pose) -> Result<(), Error> {
         pose.check_finite().map_err(gestus_embedding::QueryError::from)?;
         self.write(|catalogue| {
-            if catalogue
-                .execute("UPDATE figures SET pose = ? WHERE id = ?", (PoseColumn(*pose), figure))?
-                == 0
-            {
+            let update = "UPDATE figures SET pose = ?, origin = iif(origin = 'imported', origin, 'corrected') WHERE id = ?";
+            if catalogue.execute(update, (PoseColumn(*pose), figure))? == 0 {
                 return Err(Error::NoFigure(figure));
             }
             catalogue.execute("DELETE FROM embeddings WHERE figure = ?", [figure])?;
-            let describer = self.describer(catalogue)?;
-            store(catalogue, &describer, &describer.describe(&[(figure, *pose)])?)
+            self.describe_now(catalogue, &[(figure, *pose)])
         })?;
         self.tidy(&mut |_| {})
     }

@@ -28,7 +28,7 @@ pub enum Error {
     NoFigure(FigureId),
     #[error("the collection has no image {0}")]
     NoImage(ImageId),
-    #[error("{path} cannot be shown: {reason}; add its folder again")]
+    #[error("{path} cannot be shown: {reason}; add it again")]
     Original { path: PathBuf, reason: String },
     #[error(transparent)]
     Query(#[from] TooFewJoints),
@@ -49,13 +49,41 @@ pub enum Error {
     OtherVersion,
     #[error("there is no memory for the index: {0}")]
     Memory(io::Error),
+    #[error("the disk is full; make room, and run the same command again to go on")]
+    Full,
+    #[error("no set is called {0:?}; `gestus sets` lists them")]
+    NoSet(String),
+    #[error("a set's name has 1 to {0} characters on one line")]
+    SetName(usize),
+    #[error("the metadata has no column {0:?}; `gestus columns` lists them")]
+    NoColumn(String),
+    #[error("cannot add {name}: {cause}")]
+    Remote { name: String, cause: gestus_remote::Error },
+    #[error("adding {name} has stopped: {cause}; run the same command again to go on")]
+    Interrupted { name: String, cause: gestus_remote::Error },
+    #[error("another Gestus is fetching for this collection; wait until it is done")]
+    Fetching,
+    #[error("no picture of {path} was found, such as {example}; name their folder with --images")]
+    NothingToImport { path: PathBuf, example: String },
+    #[error("a contact sheet takes up to {limit} figures, not {count}; select some, as with --set")]
+    SheetTooLong { count: usize, limit: usize },
+    /// An export cannot be written.
+    #[error(transparent)]
+    Output(#[from] io::Error),
+    #[error(transparent)]
+    Metadata(#[from] gestus_catalogue::Error),
+    #[error(transparent)]
+    Coco(#[from] gestus_pose::coco::Error),
     #[error(transparent)]
     Vision(#[from] gestus_vision::Error),
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        Self::Catalogue(cause)
+        match cause.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::DiskFull) => Self::Full,
+            _ => Self::Catalogue(cause),
+        }
     }
 }
 

@@ -1,14 +1,17 @@
 //! Narrowing a search to some of the figures.
 
 use std::{
-    path::{MAIN_SEPARATOR, PathBuf},
+    path::PathBuf,
     sync::{Arc, Mutex},
 };
 
 use gestus_neighbours::{Index, Rows};
 use rusqlite::{Connection, Params};
 
-use crate::{Collection, Error, FigureId, catalogue::lock, records::path_bytes, sources};
+use crate::{
+    Collection, Condition, Error, FigureId, catalogue::lock, indexes::last_serial,
+    metadata::conditions, records::Json, sets, sources::Scope,
+};
 
 /// So many filters keep their selections, for as long as the catalogue does not change. In a
 /// large collection, each takes up to 30 MB.
@@ -17,13 +20,24 @@ const KEPT: usize = 6;
 /// What a figure must be to be found. All of it must hold; the default lets everything pass.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
-    /// Its image is at or below one of these paths, if there are any.
+    /// Its image is at or below one of these paths, or from one of these remote sources, if
+    /// there are any.
     pub within: Vec<PathBuf>,
     pub min_score: Option<f32>,
     /// It has each of these own postures, or notations with their children.
     pub postures: Vec<String>,
     /// It is one of these: for a program's own criteria.
     pub figures: Option<Vec<FigureId>>,
+    /// It is in this saved set.
+    pub set: Option<String>,
+    /// Its image's metadata meets one condition for each column that has any.
+    pub fields: Vec<Condition>,
+    /// Its artwork may have been made in or after this year. One without a date does not pass.
+    pub from: Option<i32>,
+    /// Likewise, in or before this year.
+    pub to: Option<i32>,
+    /// Its image's metadata has words that start like these, and any "quoted words" as they stand.
+    pub text: Option<String>,
 }
 
 /// Some embeddings, a bit for each serial.
@@ -62,6 +76,13 @@ impl Serials {
         Ok(())
     }
 
+    /// Their figures, by rising id.
+    pub fn figures(&self, catalogue: &Connection) -> Result<Vec<FigureId>, Error> {
+        let mut all = catalogue.prepare("SELECT serial, figure FROM embeddings ORDER BY figure")?;
+        let passing = |row: &rusqlite::Row| Ok(self.has(row.get(0)?).then_some(row.get(1)?));
+        Ok(all.query_map([], passing)?.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+    }
+
     fn and(self, other: Self) -> Self {
         Self(self.0.into_iter().zip(other.0).map(|(a, b)| a & b).collect())
     }
@@ -98,27 +119,17 @@ pub(crate) struct Selections {
 }
 
 fn within(catalogue: &Connection, paths: &[PathBuf]) -> Result<Serials, Error> {
-    let sql = "SELECT serial FROM images JOIN figures ON image = images.id JOIN embeddings ON figure = figures.id
-               WHERE path BETWEEN ? AND ?";
-    let mut serials = Serials::default();
-    for given in paths {
-        let path = sources::resolve(given);
-        let (file, separator) = (path_bytes(&path), MAIN_SEPARATOR as u8);
-        let folder = [file.strip_suffix(&[separator]).unwrap_or(file), &[separator]].concat();
-        let ranges = [
-            (file.to_vec(), file.to_vec()),
-            (folder.clone(), [&folder[..], &[u8::MAX; 8]].concat()),
-        ];
-        let mut has_image = false;
-        for (first, last) in &ranges {
-            has_image |= catalogue
-                .prepare_cached("SELECT 1 FROM images WHERE path BETWEEN ? AND ?")?
-                .exists((first, last))?;
-            serials.add(catalogue, sql, (first, last))?;
+    let (images, mut serials) =
+        (format!("SELECT id FROM images WHERE {}", Scope::CONDITION), Serials::default());
+    let sql = format!(
+        "SELECT serial FROM figures JOIN embeddings ON figure = id WHERE image IN ({images})"
+    );
+    for path in paths {
+        let scope = Scope::of(path);
+        if !catalogue.prepare_cached(&images)?.exists(scope.parameters())? {
+            return Err(Error::NothingWithin(path.clone()));
         }
-        if !has_image {
-            return Err(Error::NothingWithin(given.clone()));
-        }
+        serials.add(catalogue, &sql, scope.parameters())?;
     }
     Ok(serials)
 }
@@ -146,13 +157,19 @@ impl Collection {
             let sql = "SELECT serial FROM figures JOIN embeddings ON figure = id WHERE score >= ?";
             conditions.push_mut(Serials::default()).add(catalogue, sql, [score])?;
         }
-        if let Some(figures) = &filter.figures {
-            let serials = conditions.push_mut(Serials::default());
-            figures.iter().try_for_each(|id| {
-                serials.add(catalogue, "SELECT serial FROM embeddings WHERE figure = ?", [id])
-            })?;
+        let members = filter.set.as_ref().map(|name| sets::members(catalogue, name)).transpose()?;
+        for figures in [&filter.figures, &members].into_iter().flatten() {
+            let sql = "SELECT serial FROM json_each(?) CROSS JOIN embeddings ON figure = value";
+            conditions.push_mut(Serials::default()).add(catalogue, sql, [Json(figures)])?;
         }
-        Ok(conditions.into_iter().reduce(Serials::and).unwrap_or_default())
+        if let Some(images) = conditions::passing(catalogue, filter)? {
+            let sql = "SELECT serial FROM json_each(?) CROSS JOIN figures ON image = value CROSS JOIN embeddings ON figure = figures.id";
+            conditions.push_mut(Serials::default()).add(catalogue, sql, [Json(images)])?;
+        }
+        match conditions.into_iter().reduce(Serials::and) {
+            Some(serials) => Ok(serials),
+            None => last_serial(catalogue).map(Serials::up_to),
+        }
     }
 
     /// `None` if everything passes.

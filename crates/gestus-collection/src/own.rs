@@ -1,13 +1,15 @@
 //! A user's own postures: a name for some example poses.
 
+use std::sync::Arc;
+
 use gestus_embedding::{Embedded, Embedder, Query, postures::Prototype};
 use gestus_pose::{Part, Pose};
 use rusqlite::Connection;
 
 use crate::{
     Collection, Error,
-    catalogue::select,
-    describe::store_label,
+    catalogue::{lock, select},
+    describe::{Describer, store_label},
     records::{PartColumn, PoseColumn, embedded_row},
 };
 
@@ -41,18 +43,22 @@ impl Own {
     }
 }
 
-pub(crate) fn all(catalogue: &Connection, embedder: &Embedder) -> Result<Vec<Own>, Error> {
+pub(crate) fn all(catalogue: &Connection, describer: &Describer) -> Result<Vec<Arc<Own>>, Error> {
+    let (embedder, mut known) = (&describer.embedder, lock(&describer.own));
     let sql = "SELECT id, name, part, threshold FROM own_postures";
     let own = |(id, name, PartColumn(part), threshold)| {
+        // An id is never given twice, and a posture never changes.
+        if let Some(own) = known.iter().find(|own| own.id == id) {
+            return Ok(Arc::clone(own));
+        }
         let sql = "SELECT pose FROM own_examples WHERE posture = ?";
         let examples = select(catalogue, sql, [id], |row| Ok(row.get::<_, PoseColumn>(0)?.0))?;
-        Ok(Own {
-            id,
-            threshold,
-            prototype: Prototype::of_examples(embedder, name, part, &examples)?,
-        })
+        let prototype = Prototype::of_examples(embedder, name, part, &examples)?;
+        Ok(Arc::new(Own { id, threshold, prototype }))
     };
-    select(catalogue, sql, [], |row| row.try_into())?.into_iter().map(own).collect()
+    let all = select(catalogue, sql, [], |row| row.try_into())?.into_iter().map(own);
+    *known = all.collect::<Result<_, Error>>()?;
+    Ok(known.clone())
 }
 
 /// Iconclass keeps all that is about the human figure under 31A.

@@ -2,14 +2,17 @@
 
 use std::{
     fs,
-    path::PathBuf,
-    sync::{Mutex, PoisonError},
+    path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 use gestus_pose::{Figure, Rect};
-use gestus_vision::{Picture, files, jpeg};
+use gestus_vision::{
+    Picture, PictureError, files, jpeg,
+    original::{self, Original},
+};
 
-use crate::{Collection, Error, FigureId, ImageId, StoredImage};
+use crate::{Collection, Error, FigureId, ImageId, StoredFigure, StoredImage, catalogue::lock};
 
 /// Hidden, so that adding a folder that holds the collection never adds its previews.
 const FOLDER: &str = ".previews";
@@ -20,6 +23,9 @@ const FIGURE_SIDE: u32 = 400;
 /// An image's figures are asked for together. They wait for one decoding, and only a few
 /// decodings run at once.
 static TURNS: [Mutex<()>; 8] = [const { Mutex::new(()) }; 8];
+
+/// A region, and the most pixels of its longer side.
+type View = (Rect, u32);
 
 /// The part of an image that a figure's crop shows.
 pub fn crop_region(figure: &Figure, image: &StoredImage) -> Rect {
@@ -32,12 +38,17 @@ pub fn crop_region(figure: &Figure, image: &StoredImage) -> Rect {
 impl Collection {
     /// A JPEG of the whole image.
     pub fn preview(&self, image: ImageId) -> Result<Vec<u8>, Error> {
-        self.preview_of(&self.image(image)?, None)
+        let image = self.image(image)?;
+        self.preview_of(&image, (image.bounds(), IMAGE_SIDE), Vec::new)
     }
 
     /// A JPEG of a figure's [`crop_region`].
     pub fn crop(&self, figure: FigureId) -> Result<Vec<u8>, Error> {
-        self.preview_of(&self.image(self.figure(figure)?.image)?, Some(figure))
+        let wanted = self.figure(figure)?;
+        let image = self.image(wanted.image)?;
+        let view = |stored: &StoredFigure| (crop_region(&stored.figure, &image), FIGURE_SIDE);
+        let others = || self.figures_of(image.id).unwrap_or_default().iter().map(view).collect();
+        self.preview_of(&image, view(&wanted), others)
     }
 
     fn previews_of(&self, image: ImageId) -> PathBuf {
@@ -49,53 +60,47 @@ impl Collection {
         let _ = fs::remove_dir_all(self.previews_of(image));
     }
 
-    /// Makes the crops of all the image's figures from one decoding, and the whole if it is asked for.
-    fn preview_of(&self, image: &StoredImage, wanted: Option<FigureId>) -> Result<Vec<u8>, Error> {
-        let file = |figure: Option<FigureId>| {
-            self.previews_of(image.id).join(format!(
-                "{:.16}-{}.jpg",
-                image.checksum,
-                figure.unwrap_or_default()
-            ))
+    /// If the picture has to be decoded, the `others` are made from it too.
+    fn preview_of(
+        &self,
+        image: &StoredImage,
+        wanted: View,
+        others: impl FnOnce() -> Vec<View>,
+    ) -> Result<Vec<u8>, Error> {
+        // Named by what it shows, since a figure keeps its id when its box changes.
+        let file = |(Rect { x, y, width, height }, side): View| {
+            let name = format!("{:.16}-{x}-{y}-{width}-{height}-{side}.jpg", image.checksum);
+            self.previews_of(image.id).join(name)
         };
         let _turn = match fs::read(file(wanted)) {
             Ok(bytes) => return Ok(bytes),
-            Err(_) => TURNS[image.id.0 as usize % TURNS.len()]
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
+            Err(_) => lock(&TURNS[image.id.0 as usize % TURNS.len()]),
         };
         if let Ok(bytes) = fs::read(file(wanted)) {
             return Ok(bytes);
         }
-        let picture = original(image)
+        let picture = unchanged(image, &self.file_of(image))
             .map_err(|reason| Error::Original { path: image.path.clone(), reason })?;
-        let views = match wanted {
-            None => vec![(None, image.bounds(), IMAGE_SIDE)],
-            Some(_) => self
-                .figures_of(image.id)?
-                .iter()
-                .map(|stored| (Some(stored.id), crop_region(&stored.figure, image), FIGURE_SIDE))
-                .collect(),
-        };
-        let mut answer = None;
-        for (figure, region, side) in views {
+        let make = |view @ (region, side): View| {
             let bytes = jpeg(&picture.thumbnail(&region, side));
             // A preview that cannot be kept is made again next time.
-            let _ = files::write(&file(figure), &bytes);
-            answer = answer.or((figure == wanted).then_some(bytes));
-        }
-        answer.ok_or(Error::NoFigure(wanted.unwrap_or_default()))
+            let _ = files::write(&file(view), &bytes);
+            bytes
+        };
+        others().into_iter().filter(|&view| view != wanted).for_each(|view| drop(make(view)));
+        Ok(make(wanted))
     }
 }
 
 /// The picture, if the file is still the one whose figures were stored.
-fn original(image: &StoredImage) -> Result<Picture, String> {
-    let unchanged = || {
-        Ok(files::stamp(&image.path)? == image.stamp
-            || files::checksum_of(&image.path)? == image.checksum)
+fn unchanged(image: &StoredImage, file: &Path) -> Result<Picture, String> {
+    let decode = || -> Result<_, PictureError> {
+        let (stamp, opened) = (original::stamp(file)?, Original::open(file)?);
+        (stamp == image.stamp || opened.checksum()? == image.checksum)
+            .then(|| Picture::decode(opened))
+            .transpose()
     };
-    if !unchanged().map_err(|cause: std::io::Error| cause.to_string())? {
-        return Err("it has changed since it was added".into());
-    }
-    Picture::open(&image.path).map_err(|cause| cause.to_string())
+    let picture =
+        decode().map_err(|cause| cause.to_string())?.ok_or("it has changed since it was added")?;
+    Ok(picture.standing_for((image.width, image.height)))
 }

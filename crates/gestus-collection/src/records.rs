@@ -11,7 +11,7 @@ use rusqlite::{
     Row, ToSql,
     types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer, de::DeserializeOwned};
 
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident) => {
@@ -48,10 +48,16 @@ identifier! {
     ImageId
 }
 
+identifier! {
+    /// An artwork's number, from 1.
+    ArtworkId
+}
+
 /// An image of a collection.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredImage {
     pub id: ImageId,
+    /// A file, a member of an archive, a later page, or an http address.
     pub path: PathBuf,
     pub width: u32,
     pub height: u32,
@@ -77,8 +83,41 @@ impl StoredImage {
         })
     }
 
+    pub fn is_remote(&self) -> bool {
+        crate::sources::is_address(&self.path)
+    }
+
     pub fn bounds(&self) -> Rect {
         Rect::of_size(self.width, self.height)
+    }
+}
+
+/// Where a figure comes from. Estimating again replaces only those that were estimated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Estimated,
+    Corrected,
+    /// Ground truth from a COCO file.
+    Imported,
+}
+
+impl Origin {
+    pub fn name(self) -> &'static str {
+        ["estimated", "corrected", "imported"][self as usize]
+    }
+}
+
+impl ToSql for Origin {
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+        self.name().to_sql(place)
+    }
+}
+
+impl FromSql for Origin {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        let (name, all) = (value.as_str()?, [Self::Estimated, Self::Corrected, Self::Imported]);
+        all.into_iter().find(|origin| origin.name() == name).ok_or(FromSqlError::InvalidType)
     }
 }
 
@@ -88,16 +127,17 @@ pub struct StoredFigure {
     pub id: FigureId,
     pub image: ImageId,
     pub figure: Figure,
+    pub origin: Origin,
 }
 
 impl StoredFigure {
     pub(crate) const SELECT: &str =
-        "SELECT id, image, x, y, width, height, score, pose FROM figures";
+        "SELECT id, image, x, y, width, height, score, pose, origin FROM figures";
 
     pub(crate) fn from_row(row: &Row) -> rusqlite::Result<Self> {
         let bbox = Rect::new(row.get(2)?, row.get(3)?, row.get(4)?, row.get(5)?);
         let figure = Figure { bbox, score: row.get(6)?, pose: row.get::<_, PoseColumn>(7)?.0 };
-        Ok(Self { id: row.get(0)?, image: row.get(1)?, figure })
+        Ok(Self { id: row.get(0)?, image: row.get(1)?, figure, origin: row.get(8)? })
     }
 }
 
@@ -119,6 +159,22 @@ pub struct Status {
     pub images: usize,
     pub figures: usize,
     pub failed: Vec<Failure>,
+}
+
+/// A value that a column holds as JSON.
+pub(crate) struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        text.map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?.to_sql(place)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
 }
 
 pub(crate) struct PoseColumn(pub Pose);

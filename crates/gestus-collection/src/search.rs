@@ -60,6 +60,8 @@ pub struct Search {
     pub filter: Filter,
     /// Leaves out all figures of the example figures' images.
     pub other_images: bool,
+    /// Leaves out all figures of the example figures' artworks, in any of their images.
+    pub other_artworks: bool,
     /// Compares every figure, and does without the index.
     pub exact: bool,
 }
@@ -210,7 +212,7 @@ impl Collection {
             let mut poses = |examples: &[Example]| -> Result<Vec<Pose>, Error> {
                 examples
                     .iter()
-                    .map(|example| pose_of(catalogue, example, search.other_images, &mut left_out))
+                    .map(|example| pose_of(catalogue, example, search, &mut left_out))
                     .collect()
             };
             let query = &Query::new(
@@ -267,7 +269,7 @@ impl Collection {
 fn pose_of(
     catalogue: &Connection,
     example: &Example,
-    whole_image: bool,
+    search: &Search,
     left_out: &mut HashSet<FigureId>,
 ) -> Result<Pose, Error> {
     let stored = match example {
@@ -275,13 +277,12 @@ fn pose_of(
         Example::Figure(id) => figure(catalogue, *id)?,
     };
     left_out.insert(stored.id);
-    if whole_image {
-        left_out.extend(select(
-            catalogue,
-            "SELECT id FROM figures WHERE image = ?",
-            [stored.image],
-            |row| row.get::<_, FigureId>(0),
-        )?);
+    if search.other_images || search.other_artworks {
+        let sql = "SELECT id FROM figures WHERE image IN (
+            SELECT ?1 UNION SELECT image FROM captions WHERE ?2 AND artwork = (SELECT artwork FROM captions WHERE image = ?1))";
+        left_out.extend(select(catalogue, sql, (stored.image, search.other_artworks), |row| {
+            row.get::<_, FigureId>(0)
+        })?);
     }
     Ok(stored.figure.pose)
 }

@@ -129,7 +129,7 @@ impl From<Rect> for [f32; 4] {
 
 /// An invertible affine map, as the two rows of its matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Affine([[f32; 3]; 2]);
+pub struct Affine(pub [[f32; 3]; 2]);
 
 impl Affine {
     pub fn shift(x: f32, y: f32) -> Self {

@@ -22,5 +22,5 @@ pub use error::Error;
 pub use estimator::{DEFAULT_MIN_SCORE, Estimator};
 pub use keypoints::KeypointEstimator;
 pub use model::{Models, Trained};
-pub use picture::{Picture, PictureError, jpeg};
+pub use picture::{Picture, PictureError, jpeg, original};
 pub use preset::Preset;

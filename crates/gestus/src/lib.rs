@@ -45,11 +45,13 @@ pub mod server;
 
 use std::path::{Path, PathBuf};
 
+pub use gestus_catalogue as catalogue;
 pub use gestus_collection::{
     self as collection, Added, Collection, Error, FigureId, Filter, Hit, ImageId, Progress, Search,
 };
 pub use gestus_embedding::{self as embedding, Comparison, Embedder, Method, Viewpoint};
 pub use gestus_pose::{self as pose, Figure, Joint, Part, Pose};
+pub use gestus_remote as remote;
 pub use gestus_train as train;
 pub use gestus_vision::{
     self as vision, DEFAULT_MIN_SCORE, Detector, Estimator, KeypointEstimator, Models, Picture,
@@ -72,7 +74,14 @@ impl Default for Options {
     }
 }
 
-/// Adds the pictures in folders and files to a collection, with their figures and poses.
+impl Options {
+    /// Loads the networks.
+    pub fn estimator(&self) -> Result<Estimator, Error> {
+        Ok(Estimator { min_score: self.min_score, ..Estimator::load(&self.models)? })
+    }
+}
+
+/// Adds the pictures in folders, files and archives to a collection, with their figures and poses.
 ///
 /// It does only new work, and loads the networks only if there is some. Pictures that cannot be
 /// read are listed in the result, and do not stop the rest.
@@ -84,9 +93,18 @@ pub fn index(
 ) -> Result<Added, Error> {
     let sources: Vec<PathBuf> = sources.iter().map(|source| source.as_ref().into()).collect();
     let plan = collection.plan(collection::sources::find(&sources)?, options.redo)?;
+    carry_out(collection, plan, options, on_progress)
+}
+
+/// The second half of [`index`], for a plan that may have been given its metadata.
+pub fn carry_out(
+    collection: &Collection,
+    plan: collection::Plan,
+    options: &Options,
+    on_progress: impl FnMut(Progress),
+) -> Result<Added, Error> {
     if plan.pending.is_empty() {
-        return collection.tidy(&mut |_| {}).map(|()| plan.summary);
+        return collection.settle().map(|()| plan.summary);
     }
-    let estimator = Estimator { min_score: options.min_score, ..Estimator::load(&options.models)? };
-    collection.add(plan, &estimator, on_progress)
+    collection.add(plan, &options.estimator()?, on_progress)
 }

@@ -1,6 +1,8 @@
 //! Figures and hits as the command line and the HTTP interface give them in JSON.
 
-use gestus_collection::{Collection, Error, FigureId, Hit, ImageId, StoredFigure, crop_region};
+use gestus_collection::{
+    Artwork, Collection, Error, FigureId, Hit, ImageId, Origin, StoredFigure, crop_region,
+};
 use gestus_embedding::postures::{self, Label, Language};
 use gestus_pose::Rect;
 use serde::Serialize;
@@ -16,7 +18,7 @@ pub struct FigureReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mirrored: Option<bool>,
     pub image: ImageId,
-    /// The image's path.
+    /// The image's path or address.
     pub source: String,
     /// The image's width and height.
     pub size: [u32; 2],
@@ -27,6 +29,12 @@ pub struct FigureReport {
     /// COCO's triples.
     pub keypoints: Vec<f32>,
     pub postures: Vec<PostureReport>,
+    pub origin: Origin,
+    /// What estimated it, or the file that it was imported from.
+    pub models: String,
+    pub artwork: Artwork,
+    /// Every column of the image's metadata.
+    pub metadata: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -41,6 +49,7 @@ impl FigureReport {
     pub fn new(collection: &Collection, stored: &StoredFigure) -> Result<Self, Error> {
         let (image, figure) = (collection.image(stored.image)?, &stored.figure);
         let labels = collection.postures_of(stored.id)?.into_iter();
+        let metadata = collection.metadata(image.id)?;
         let mut report = Self {
             figure: stored.id,
             distance: None,
@@ -53,6 +62,10 @@ impl FigureReport {
             score: figure.score,
             keypoints: figure.pose.without_guesses().to_coco(),
             postures: labels.map(|label| PostureReport { label, name: None }).collect(),
+            origin: stored.origin,
+            models: collection.models_of(stored.id)?,
+            metadata: metadata.object(),
+            artwork: metadata.artwork,
         };
         report.translate(Language::En);
         Ok(report)

@@ -44,9 +44,9 @@ pub fn run(folder: &Path, mocap: &Path, figures: usize) -> Result<Value> {
     let mut connection = rusqlite::Connection::open(folder.join("catalogue.sqlite"))?;
     let catalogue = connection.transaction()?;
     let mut images = catalogue
-        .prepare("INSERT OR IGNORE INTO images VALUES (?1, ?2, '', ?1, 1000, 1000, '')")?;
+        .prepare("INSERT OR IGNORE INTO images (id, path, stamp, checksum, width, height, models) VALUES (?1, ?2, '', ?1, 1000, 1000, '')")?;
     let mut insert =
-        catalogue.prepare("INSERT INTO figures VALUES (NULL, ?, 0, 0, 1000, 1000, 1, ?)")?;
+        catalogue.prepare("INSERT INTO figures (image, x, y, width, height, score, pose) VALUES (?, 0, 0, 1000, 1000, 1, ?)")?;
     for (index, pose) in poses(mocap, 1)?.take(figures).enumerate() {
         let image = 1 + (index as f64 / FIGURES_PER_IMAGE) as u32;
         let path = format!(

@@ -2,18 +2,24 @@
 
 mod adapt;
 mod add;
-mod contents;
+mod columns;
 mod estimate;
 mod eval;
 mod examples;
+mod export;
+mod filters;
+mod import;
 mod map;
 mod pictures;
 mod postures;
 mod progress;
 mod reindex;
+mod remove;
 mod retrieval;
 mod search;
 mod serve;
+mod sets;
+mod status;
 mod train;
 
 use std::{
@@ -58,7 +64,7 @@ struct Common {
     /// Run the networks in floating point, which is slower than int8
     #[arg(long, global = true)]
     float: bool,
-    /// The language of Iconclass names: en, de, fr or it
+    /// The language of Iconclass names and of fetched metadata: en, de, fr or it
     #[arg(long, global = true, default_value_t, value_name = "CODE", env = "GESTUS_LANGUAGE")]
     language: Language,
 }
@@ -67,22 +73,28 @@ struct Common {
 enum Command {
     /// Add a folder and show the collection in the browser; with no folder, a sample
     Open(serve::Open),
-    /// Find the figures in folders and pictures, and add them to the collection
-    Add(add::Add),
+    /// Find the figures in folders, IIIF or Wikidata, and add them and their metadata to the collection
+    Add(Box<add::Add>),
+    /// Take in COCO annotations as ground truth, which estimating never changes
+    Import(import::Import),
     /// Take folders and pictures out of the collection; the files stay
-    Remove(add::Remove),
+    Remove(remove::Remove),
     /// Count the collection's images and figures, and name the files that failed
-    Status(contents::Status),
+    Status(status::Status),
+    /// List the columns of the metadata, or the values of one
+    Columns(columns::Columns),
     /// List the figures posed most like some examples, or those with a posture
     Search(search::Search),
     /// List the postures, add your own, or draw the support poses
     Postures(postures::Postures),
+    /// List the saved sets of figures, or change one
+    Sets(sets::Sets),
     /// Draw the figures as a map on which like poses lie together
     Map(map::Map),
     /// Make the search indexes anew, or switch to the embedding and support poses of --models
     Reindex(reindex::Reindex),
-    /// Write the collection's figures and poses to a file
-    Export(contents::Export),
+    /// Write the collection's figures, or a selection, to a file
+    Export(export::Export),
     /// Serve the page for the collection as it is
     Serve(serve::Serve),
     /// Estimate the figures in pictures without a collection, as COCO JSON
@@ -100,6 +112,9 @@ impl Arguments {
             Command::Open(command) => command.run(common),
             Command::Add(command) => command.run(common),
             Command::Remove(command) => command.run(common),
+            Command::Import(command) => command.run(common),
+            Command::Columns(command) => command.run(common),
+            Command::Sets(command) => command.run(common),
             Command::Status(command) => command.run(common),
             Command::Search(command) => command.run(common),
             Command::Postures(command) => command.run(common),
@@ -192,7 +207,9 @@ fn check_out(out: Option<&Path>, input: Option<&Path>) -> Result<()> {
     let is_input = input.is_some_and(|input| input.canonicalize().ok() == out.canonicalize().ok());
     let precious = is_input
         || Picture::is_recognised(out)
-        || out.extension().is_some_and(|ending| ending == "sqlite");
+        || out
+            .extension()
+            .is_some_and(|ending| ending == "sqlite" || ending.eq_ignore_ascii_case("zip"));
     ensure!(!precious, "--out would replace {}; choose another name", out.display());
     Ok(())
 }

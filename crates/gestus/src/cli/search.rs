@@ -7,9 +7,9 @@ use std::{
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
-use gestus::{Comparison, Filter, Method, Part, Viewpoint, pose::JointSet, report::FigureReport};
+use gestus::{Comparison, Method, Part, Viewpoint, pose::JointSet, report::FigureReport};
 
-use super::{Common, examples::Examples, printable, score};
+use super::{Common, examples::Examples, filters::Filters, printable, sets};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("query").required(true).multiple(true))]
@@ -43,15 +43,12 @@ pub struct Search {
     /// How poses are compared: blend, probability, cosine or descriptor
     #[arg(long, default_value_t, value_name = "NAME")]
     method: Method,
-    /// Only figures in the images at or below this path
-    #[arg(long, value_name = "PATH")]
-    within: Vec<PathBuf>,
-    /// Only figures with at least this score
-    #[arg(long, value_parser = score, value_name = "SCORE")]
-    min_score: Option<f32>,
     /// Leave out the other figures of the example figures' images
     #[arg(long)]
     other_images: bool,
+    /// Leave out the figures of the example figures' artworks, in any of their images
+    #[arg(long)]
+    other_artworks: bool,
     /// Compare every figure, without the index
     #[arg(long)]
     exact: bool,
@@ -61,12 +58,19 @@ pub struct Search {
     /// Print a JSON list
     #[arg(long)]
     json: bool,
+    /// Put the results into this saved set
+    #[arg(long, value_name = "NAME")]
+    save: Option<String>,
+    #[command(flatten)]
+    filters: Filters,
 }
 
 impl Search {
     pub(super) fn run(self, common: &Common) -> Result<()> {
         let collection = common.open_collection()?;
-        let Self { part, joints, method, view: viewpoint, other_images, exact, .. } = self;
+        let Self {
+            part, joints, method, view: viewpoint, other_images, other_artworks, exact, ..
+        } = self;
         let comparison = Comparison { part, joints, method, viewpoint, mirror: !self.no_mirror };
         let unlike = Examples {
             figure: self.not_figure,
@@ -76,12 +80,7 @@ impl Search {
         };
         let (like, unlike) =
             (self.like.read(comparison, common)?, unlike.read(comparison, common)?);
-        let mut filter = Filter {
-            within: self.within,
-            min_score: self.min_score,
-            postures: self.iconclass,
-            figures: None,
-        };
+        let mut filter = self.filters.with_postures(self.iconclass);
         let hits = if like.is_empty() {
             ensure!(
                 unlike.is_empty(),
@@ -91,10 +90,22 @@ impl Search {
             collection.search_posture(&posture, &filter, self.k)?
         } else {
             collection.find(
-                &gestus::Search { like, unlike, comparison, filter, other_images, exact },
+                &gestus::Search {
+                    like,
+                    unlike,
+                    comparison,
+                    filter,
+                    other_images,
+                    other_artworks,
+                    exact,
+                },
                 self.k,
             )?
         };
+        if let Some(name) = &self.save {
+            let figures: Vec<_> = hits.iter().map(|hit| hit.found.id).collect();
+            eprintln!("{}", sets::holding(name, collection.add_to_set(name, &figures)?));
+        }
         let mut reports = FigureReport::of_hits(&collection, &hits)?;
         reports.iter_mut().for_each(|report| report.translate(common.language));
         if self.json {
@@ -104,12 +115,15 @@ impl Search {
         writeln!(out, "  figure  distance  mirrored  image")?;
         for (hit, report) in hits.iter().zip(reports) {
             let mirrored = if hit.likeness.mirrored { "yes" } else { "no" };
+            let caption = &report.artwork.caption;
+            let said = [&caption.title, &caption.artist, &caption.date].into_iter().flatten();
+            let said: String = said.map(|text| format!("  {}", text.replace('\n', ", "))).collect();
             writeln!(
                 out,
                 "{:>8}  {:>8.3}  {mirrored:<8}  {}",
                 report.figure,
                 hit.likeness.distance,
-                printable(&report.source)
+                printable(&(report.source + &said))
             )?;
         }
         Ok(())

@@ -72,6 +72,7 @@ impl Open {
         let (pictures, collection) = self.folders(common)?;
         let sources = [pictures];
         add::check_sources(&sources)?;
+        let survey = self.how.survey(&sources)?;
         let site = Site::new(common.create_collection(&collection)?);
         site.set_indexing(Indexing::Starting);
         let server = self.serve.bind()?;
@@ -86,12 +87,13 @@ impl Open {
             thread::spawn(move || webbrowser::open(&address));
         }
 
-        let summary = self.how.run(common, &site.collection, &sources, |done, total| {
+        let added = self.how.run(common, &site.collection, survey, |done, total| {
             site.set_indexing(Indexing::Running { done, total })
         })?;
         site.set_indexing(Indexing::Idle);
         eprintln!(
-            "{summary}\nServing {} at {address}; Ctrl-C stops.",
+            "{}\nServing {} at {address}; Ctrl-C stops.",
+            add::summary("Added", &added),
             site.collection.folder().display()
         );
         serving.join().ok().context("the server crashed")?.map_err(Into::into)

@@ -9,10 +9,10 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use gestus_collection::{Collection, Error, FigureId, Filter, ImageId, Search, Status};
+use gestus_collection::{Collection, Condition, Error, FigureId, Filter, ImageId, Search, Status};
 use gestus_embedding::{Comparison, Method, Viewpoint, postures::Language};
 use gestus_pose::{JointSet, Part};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::{Indexing, Site};
 use crate::report::FigureReport;
@@ -44,9 +44,13 @@ async fn answer<T: IntoResponse + Send + 'static>(
 ) -> Response {
     match tokio::task::spawn_blocking(move || work(&site.collection)).await {
         Ok(Ok(body)) => body.into_response(),
-        Ok(Err(error @ (Error::NoFigure(_) | Error::NoImage(_) | Error::NoPosture(_)))) => {
-            refusal(StatusCode::NOT_FOUND, error)
-        }
+        Ok(Err(
+            error @ (Error::NoFigure(_)
+            | Error::NoImage(_)
+            | Error::NoPosture(_)
+            | Error::NoSet(_)
+            | Error::NoColumn(_)),
+        )) => refusal(StatusCode::NOT_FOUND, error),
         Ok(Err(error @ Error::Original { .. })) => refusal(StatusCode::GONE, error),
         Ok(Err(error @ (Error::Query(_) | Error::Unsearchable(_)))) => {
             refusal(StatusCode::UNPROCESSABLE_ENTITY, error)
@@ -71,7 +75,22 @@ struct Parameters {
     view: Viewpoint,
     mirror: bool,
     posture: Option<String>,
+    set: Option<String>,
+    /// Conditions, each on its line.
+    #[serde(rename = "where", deserialize_with = "conditions")]
+    fields: Vec<Condition>,
+    from: Option<i32>,
+    to: Option<i32>,
+    text: Option<String>,
     language: Language,
+}
+
+fn conditions<'de, D: Deserializer<'de>>(given: D) -> Result<Vec<Condition>, D::Error> {
+    String::deserialize(given)?
+        .lines()
+        .map(str::parse)
+        .collect::<Result<_, _>>()
+        .map_err(de::Error::custom)
 }
 
 impl Default for Parameters {
@@ -85,6 +104,11 @@ impl Default for Parameters {
             view: Viewpoint::default(),
             mirror: true,
             posture: None,
+            set: None,
+            fields: Vec::new(),
+            from: None,
+            to: None,
+            text: None,
             language: Language::default(),
         }
     }
@@ -96,7 +120,15 @@ impl Parameters {
     }
 
     fn filter(&self) -> Filter {
-        Filter { postures: self.posture.iter().cloned().collect(), ..Filter::default() }
+        Filter {
+            postures: self.posture.iter().cloned().collect(),
+            set: self.set.clone(),
+            fields: self.fields.clone(),
+            from: self.from,
+            to: self.to,
+            text: self.text.clone(),
+            ..Filter::default()
+        }
     }
 
     fn translated(&self, mut reports: Vec<FigureReport>) -> Json<Vec<FigureReport>> {

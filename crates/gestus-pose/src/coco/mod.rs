@@ -1,5 +1,7 @@
 //! COCO's JSON: data sets, and the flat lists of results that detectors write.
 
+mod labels;
+
 use std::{
     collections::{HashMap, HashSet},
     fs, io,
@@ -45,6 +47,12 @@ pub struct Image {
     pub height: u32,
     #[serde(default)]
     pub metadata: Map<String, Value>,
+    /// Of a file with several, from 1.
+    #[serde(default, deserialize_with = "if_fit", skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    /// What Gestus has recognised in the metadata.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub artwork: Option<Value>,
 }
 
 impl Image {
@@ -110,6 +118,13 @@ fn default_category() -> u64 {
 fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
     let value = Value::deserialize(deserializer)?;
     Ok(u8::from(value == true || value.as_f64().is_some_and(|number| number != 0.0)))
+}
+
+/// Another program may mean something else by the same key.
+fn if_fit<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(deserializer)?).ok())
 }
 
 /// Reads a JSON file; `expected` says in an error what it should have been.
@@ -211,9 +226,10 @@ impl Annotation {
 
     /// An annotation of a data set. Absent joints are at the origin.
     pub fn of_figure(id: u64, image_id: u64, figure: &Figure) -> Self {
+        let [width, height] = [figure.bbox.width, figure.bbox.height].map(|side| rounded(side, 2));
         Self {
             id: Some(id),
-            area: Some(rounded(figure.bbox.area(), 2)),
+            area: Some((width * height * 100.0).round() / 100.0),
             num_keypoints: Some(figure.pose.points().count() as u32),
             iconclass: Some(Vec::new()),
             ..Self::result(image_id, &Figure { pose: figure.pose.without_guesses(), ..*figure })

@@ -1,0 +1,210 @@
+//! A collection, or a selection from it, for other programs and for readers.
+
+mod annotations;
+mod coco;
+mod embeddings;
+mod parquet;
+mod sheet;
+mod table;
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+pub use embeddings::EmbeddingForm;
+use gestus_embedding::postures::Label;
+use gestus_pose::Part;
+use gestus_vision::original::split_page;
+use rusqlite::Connection;
+use serde::Serialize;
+
+use crate::{
+    Collection, Error, FigureId, Filter, ImageId, Metadata, StoredFigure, StoredImage,
+    catalogue::{figure, image, models_of, select},
+    metadata,
+    own::is_notation,
+    postures,
+    records::path_from_bytes,
+    sets, sources,
+};
+
+/// Some figures of a collection, ready to be written. Each format shows them as they are at one
+/// moment, and is written a figure at a time.
+pub struct Export<'a> {
+    collection: &'a Collection,
+    /// `None` for all, with the images that have no figure.
+    chosen: Option<Vec<FigureId>>,
+}
+
+/// An image as an export shows it.
+#[derive(Clone)]
+struct Subject {
+    image: StoredImage,
+    /// It tells nothing of the folders above those that hold the collection's pictures.
+    file_name: String,
+    page: u32,
+    metadata: Metadata,
+}
+
+/// A figure as an export shows it.
+struct Entry {
+    stored: StoredFigure,
+    models: String,
+    /// Each part's best first.
+    notations: Vec<Label>,
+    /// The user's own.
+    postures: Vec<Label>,
+}
+
+fn names(labels: &[Label]) -> Vec<String> {
+    labels.iter().map(|label| label.posture.clone()).collect()
+}
+
+/// The catalogue at one moment.
+struct View<'a> {
+    catalogue: &'a Connection,
+    /// The deepest that holds all the collection's files.
+    folder: PathBuf,
+    figures: Vec<FigureId>,
+    is_whole: bool,
+}
+
+impl View<'_> {
+    fn subject(&self, id: ImageId) -> Result<Subject, Error> {
+        let image = image(self.catalogue, id)?;
+        let (file, page) = split_page(&image.path);
+        let file_name = sources::name_from(&self.folder, file);
+        Ok(Subject { file_name, page, metadata: metadata::of_image(self.catalogue, id)?, image })
+    }
+
+    fn entry(&self, id: FigureId) -> Result<Entry, Error> {
+        let labels = postures::labels(self.catalogue, id)?.into_iter();
+        let (notations, postures) = labels.partition(|label| is_notation(&label.posture));
+        let (stored, models) = (figure(self.catalogue, id)?, models_of(self.catalogue, id)?);
+        Ok(Entry { stored, models, notations, postures })
+    }
+
+    fn each(
+        &self,
+        mut visit: impl FnMut(&Subject, Entry) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut latest: Option<Subject> = None;
+        for &id in &self.figures {
+            let entry = self.entry(id)?;
+            let subject =
+                match latest.take().filter(|subject| subject.image.id == entry.stored.image) {
+                    Some(subject) => subject,
+                    None => self.subject(entry.stored.image)?,
+                };
+            visit(latest.insert(subject), entry)?;
+        }
+        Ok(())
+    }
+}
+
+/// The first and the last path have in common what all have.
+fn common_folder(catalogue: &Connection) -> Result<PathBuf, Error> {
+    let mut ends = Vec::new();
+    for order in ["ASC", "DESC"] {
+        let sql =
+            format!("SELECT path FROM images WHERE source IS NULL ORDER BY path {order} LIMIT 1");
+        let end = select(catalogue, &sql, [], |row| row.get(0).map(path_from_bytes))?;
+        ends.extend(end.iter().map(|path| PathBuf::from(split_page(path).0)));
+    }
+    Ok(Path::to_owned(sources::common_folder(&ends)))
+}
+
+impl Export<'_> {
+    fn view<T>(&self, work: impl FnOnce(&View) -> Result<T, Error>) -> io::Result<T> {
+        let done = self.collection.snapshot(|catalogue| {
+            let figures = match &self.chosen {
+                Some(chosen) => {
+                    chosen.iter().copied().filter(|&id| figure(catalogue, id).is_ok()).collect()
+                }
+                None => {
+                    select(catalogue, "SELECT id FROM figures ORDER BY id", [], |row| row.get(0))?
+                }
+            };
+            work(&View {
+                catalogue,
+                folder: common_folder(catalogue)?,
+                figures,
+                is_whole: self.chosen.is_none(),
+            })
+        });
+        done.map_err(|error| match error {
+            Error::Output(cause) => cause,
+            other => io::Error::other(other),
+        })
+    }
+}
+
+impl Collection {
+    /// The figures that pass a filter: in the order of its list of figures or of its set, if it has
+    /// one, and else by id.
+    pub fn export(&self, filter: &Filter) -> Result<Export<'_>, Error> {
+        let chosen = self.snapshot(|catalogue| {
+            let listed = match (&filter.figures, &filter.set) {
+                (Some(figures), _) => Some(
+                    figures
+                        .iter()
+                        .map(|&id| Ok(figure(catalogue, id)?.id))
+                        .collect::<Result<_, Error>>()?,
+                ),
+                (None, set) => {
+                    set.as_ref().map(|name| sets::members(catalogue, name)).transpose()?
+                }
+            };
+            // A retired figure passes no filter, but can be asked for by its id.
+            let set = filter.set.clone().filter(|_| filter.figures.is_some());
+            let passing =
+                self.selection(catalogue, &Filter { figures: None, set, ..filter.clone() })?;
+            let passing =
+                passing.map(|selection| selection.serials.figures(catalogue)).transpose()?;
+            let mut seen = std::collections::HashSet::new();
+            let passes = |id: &FigureId| {
+                seen.insert(*id) && passing.as_ref().is_none_or(|ids| ids.binary_search(id).is_ok())
+            };
+            Ok(listed
+                .map(|ids: Vec<FigureId>| ids.into_iter().filter(passes).collect())
+                .or(passing))
+        })?;
+        Ok(Export { collection: self, chosen })
+    }
+
+    /// The whole collection by [`Export::coco`].
+    pub fn export_coco(&self, out: &mut dyn Write) -> io::Result<()> {
+        Export { collection: self, chosen: None }.coco(out)
+    }
+
+    /// The whole collection by [`Export::embeddings`].
+    pub fn export_embeddings(
+        &self,
+        form: EmbeddingForm,
+        parts: &[Part],
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        Export { collection: self, chosen: None }.embeddings(form, parts, out)
+    }
+}
+
+/// The items of a JSON list, each on its line.
+struct List<'a> {
+    out: &'a mut dyn Write,
+    line: Vec<u8>,
+}
+
+impl<'a> List<'a> {
+    fn new(out: &'a mut dyn Write) -> Self {
+        Self { out, line: Vec::new() }
+    }
+
+    fn push(&mut self, item: &impl Serialize) -> Result<(), Error> {
+        let start = if self.line.is_empty() { "\n" } else { ",\n" };
+        self.line.clear();
+        self.line.extend(start.bytes());
+        serde_json::to_writer(&mut self.line, item).map_err(io::Error::from)?;
+        Ok(self.out.write_all(&self.line)?)
+    }
+}
