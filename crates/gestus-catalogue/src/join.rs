@@ -107,32 +107,31 @@ fn lists_several(table: &Table, row: usize, column: usize) -> bool {
     names_in(cell(&table.rows[row].cells, column)).count() > 1
 }
 
+/// How well a column fits, in pictures. The first count matters most.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    /// With one row, or with their very name in several.
+    found: usize,
+    /// Not only as a view or by their folder.
+    whole: usize,
+    with_ending: usize,
+}
+
 /// A column with the rows that it gives the pictures.
 struct Candidate {
     table: usize,
     column: usize,
     matches: Vec<Option<Match>>,
-    /// The pictures with one row, those of them that it names exactly, those with their ending,
-    /// and the pictures with any row.
-    merit: [usize; 4],
+    merit: Merit,
 }
 
 impl Candidate {
     fn new(table: usize, column: usize, matches: Vec<Option<Match>>) -> Self {
-        let sure = |least: Fit| {
-            matches
-                .iter()
-                .flatten()
-                .filter(|found| found.rival.is_none() && found.fit <= least)
-                .count()
-        };
-        let any = matches.iter().flatten().count();
-        Self {
-            table,
-            column,
-            merit: [sure(Fit::Folder), sure(Fit::Loose), sure(Fit::Name), any],
-            matches,
-        }
+        let counting =
+            || matches.iter().flatten().filter(|m| m.rival.is_none() || m.fit <= Fit::Stem);
+        let [found, whole, with_ending] = [Fit::Folder, Fit::Loose, Fit::Name]
+            .map(|least| counting().filter(|m| m.fit <= least).count());
+        Self { table, column, merit: Merit { found, whole, with_ending }, matches }
     }
 
     fn rows(&self) -> impl Iterator<Item = Option<usize>> {
@@ -175,13 +174,17 @@ fn best_column(tables: &[Table], given: Option<&str>, names: &[&str]) -> Result<
     let columns = &tables[best.table].columns;
     let (name, example) = (&columns[best.column], names.first().unwrap_or(&"any"));
     let is_picture = |key: Key| pictures.meant_by(&key).any(|(fit, _)| fit <= Fit::Stem);
-    if best.merit == [0; 4] {
+    // A year or a height is now and then also the number of a picture.
+    let possible = names.len().min(tables[best.table].rows.len());
+    let is_chance =
+        given.is_none() && best.merit.with_ending == 0 && 10 * best.merit.found < possible;
+    if is_chance || best.rows().all(|row| row.is_none()) {
         let which = if given.is_some() {
             format!("{name:?} does not")
         } else {
             "no column seems to".into()
         };
-        Err(format!("{which} hold the names of the pictures, such as {example}"))
+        Err(format!("{which} hold the names of the pictures, such as {example}; see --file-column"))
     } else if let Some(rival) = rival {
         let rival = &columns[rival];
         Err(format!("both {name:?} and {rival:?} fit the file names; choose with --file-column"))
@@ -226,7 +229,7 @@ impl Catalogue {
         let cells: Vec<&[String]> = table.rows.iter().map(|row| &row.cells[..]).collect();
         let mut roles = Roles::guess(&table.columns, &cells);
         roles.years.take_if(|_| given.date.is_some());
-        roles.title.take_if(|title| *title == best.column && best.merit[2] > 0);
+        roles.title.take_if(|title| *title == best.column && best.merit.with_ending > 0);
         for (role, name) in [
             (&mut roles.title, &given.title),
             (&mut roles.artist, &given.artist),

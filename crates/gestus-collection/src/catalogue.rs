@@ -11,7 +11,7 @@ use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior};
 
 use crate::{
     Error, FigureId, ImageId, Status, StoredFigure, StoredImage, Upkeep, describe::Describer,
-    failures, filter::Selections, indexes::Searchable, records::path_bytes,
+    error::is_full, failures, filter::Selections, indexes::Searchable, records::path_bytes,
 };
 
 const FILE_NAME: &str = "catalogue.sqlite";
@@ -111,11 +111,29 @@ fn migrate(connection: &mut Connection, path: &Path) -> Result<(), Error> {
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", FORMAT_VERSION as u32)?;
-    transaction.commit()?;
+    Ok(transaction.commit()?)
+}
+
+/// A connection to a catalogue of this format. One that is `alone` locks other processes out, but
+/// needs no file to share with them.
+fn connect(path: &Path, is_alone: bool) -> Result<Connection, Error> {
+    let mut connection =
+        Connection::open(path).map_err(|cause| Error::Open { path: path.into(), cause })?;
+    connection.busy_timeout(Duration::from_secs(60))?;
+    if is_alone {
+        connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    }
+    if format_of(&connection, path)? < FORMAT_VERSION {
+        migrate(&mut connection, path)?;
+    }
     // The log lets searches go on while images are added. If the switch fails because another
     // process is making it, or the file system has no log, the catalogue works all the same.
     let _ = connection.pragma_update(None, "journal_mode", "WAL");
-    Ok(())
+    connection.execute_batch(
+        "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000",
+    )?;
+    connection.set_prepared_statement_cache_capacity(128);
+    Ok(connection)
 }
 
 impl Collection {
@@ -135,16 +153,10 @@ impl Collection {
             .map_err(gestus_vision::Error::file("make the collection's folder", folder))?;
         let path = std::path::absolute(folder.join(FILE_NAME))
             .map_err(gestus_vision::Error::file("find", folder))?;
-        let mut connection =
-            Connection::open(&path).map_err(|cause| Error::Open { path: path.clone(), cause })?;
-        connection.busy_timeout(Duration::from_secs(60))?;
-        if format_of(&connection, &path)? < FORMAT_VERSION {
-            migrate(&mut connection, &path)?;
-        }
-        connection.execute_batch(
-            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000",
-        )?;
-        connection.set_prepared_statement_cache_capacity(128);
+        let connection = match connect(&path, false) {
+            Err(Error::Open { cause, .. }) if is_full(&cause) => connect(&path, true),
+            other => other,
+        }?;
         let collection = Self {
             folder: folder.into(),
             connection: Mutex::new(connection),

@@ -78,12 +78,16 @@ pub enum Error {
     Vision(#[from] gestus_vision::Error),
 }
 
+/// Whether there was no room, for the catalogue or for the file that its processes share.
+pub(crate) fn is_full(cause: &rusqlite::Error) -> bool {
+    use rusqlite::ffi::{SQLITE_FULL, SQLITE_IOERR_SHMOPEN, SQLITE_IOERR_SHMSIZE};
+    let code = cause.sqlite_error().map(|error| error.extended_code.get());
+    matches!(code, Some(SQLITE_FULL | SQLITE_IOERR_SHMOPEN | SQLITE_IOERR_SHMSIZE))
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        match cause.sqlite_error_code() {
-            Some(rusqlite::ErrorCode::DiskFull) => Self::Full,
-            _ => Self::Catalogue(cause),
-        }
+        if is_full(&cause) { Self::Full } else { Self::Catalogue(cause) }
     }
 }
 

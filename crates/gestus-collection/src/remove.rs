@@ -60,7 +60,7 @@ impl Collection {
             for scope in paths.iter().map(|path| Scope::of(path)) {
                 let failed = failures::within(catalogue, &scope)?;
                 failed.iter().filter(|path| is_doomed(path)).try_for_each(|path| failures::forget(catalogue, path))?;
-                let (.., named, resolved) = scope.parameters();
+                let [named, resolved] = &scope.names;
                 catalogue.execute("DELETE FROM harvests WHERE source IN (?, ?) AND NOT ?", (named, resolved, only_missing))?;
             }
             Ok(())

@@ -8,6 +8,7 @@ use std::{
 };
 
 use gestus_vision::{Picture, original::archive};
+use rusqlite::Params;
 use walkdir::WalkDir;
 
 use crate::{Error, Failure, records::path_bytes};
@@ -53,7 +54,7 @@ pub(crate) struct Scope {
     /// The first and the last that lie below it.
     below: [Vec<u8>; 2],
     /// The source's name as it was given, and as a file.
-    names: [Option<String>; 2],
+    pub names: [Option<String>; 2],
 }
 
 impl Scope {
@@ -63,6 +64,7 @@ impl Scope {
     /// For what a user has typed.
     pub fn of(given: &Path) -> Self {
         let path = resolve(given);
+        let given = if given == Path::new("wikidata:") { Path::new("wikidata") } else { given };
         Self {
             names: [given, &path].map(|name| Some(name.display().to_string())),
             ..Self::of_files(&path)
@@ -78,7 +80,7 @@ impl Scope {
         Self { path: bytes.into(), below: [folder, last], names: [None, None] }
     }
 
-    pub fn parameters(&self) -> (&[u8], &[u8], &[u8], Option<&str>, Option<&str>) {
+    pub fn parameters(&self) -> impl Params + Copy {
         let Self { path, below: [first, last], names: [named, resolved] } = self;
         (path, first, last, named.as_deref(), resolved.as_deref())
     }

@@ -10,7 +10,7 @@ mod item;
 mod source;
 pub mod wikidata;
 
-pub use client::{Client, Manners, Reach};
+pub use client::{Client, Manners, OnPause, Reach};
 pub use error::Error;
 pub use item::{Canvas, Download, Item};
 pub use source::{Listing, Source, Task, is_address};

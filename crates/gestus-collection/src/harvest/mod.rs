@@ -3,6 +3,7 @@
 mod queue;
 
 use std::{
+    collections::HashSet,
     fs::{self, File, TryLockError},
     path::{Path, PathBuf},
     sync::{
@@ -282,6 +283,9 @@ impl Collection {
             on_progress,
         };
         run.work(&mut client)?;
+        // Like the catalogue, it has one failure for each address.
+        let mut seen = HashSet::new();
+        run.added.failed.retain(|failure| seen.insert(failure.source.clone()));
         self.settle().map(|()| run.added)
     }
 

@@ -37,6 +37,9 @@ const MAX_PAUSE: Duration = Duration::from_secs(3600);
 /// length of a timeout.
 const DOWN_AFTER: u32 = 3;
 
+/// Told the host that has asked for a pause, and its length.
+pub type OnPause = Arc<dyn Fn(&str, Duration) + Send + Sync>;
+
 /// How Gestus presents itself, and how long it waits.
 #[derive(Clone)]
 pub struct Manners {
@@ -44,8 +47,7 @@ pub struct Manners {
     pub contact: Option<String>,
     /// A server that is silent for so long has stalled. A whole answer may take ten times as long.
     pub timeout: Duration,
-    /// Told the host that has asked for a pause, and its length.
-    pub on_pause: Arc<dyn Fn(&str, Duration) + Send + Sync>,
+    pub on_pause: OnPause,
 }
 
 impl Default for Manners {

@@ -13,7 +13,7 @@ pub enum PictureError {
         "{0} x {1} pixels is over the limit for this kind of file; save a smaller copy, or a tiled TIFF of up to 4,000 million pixels"
     )]
     TooLarge(u32, u32),
-    #[error("the file is cut off; copy or download it again")]
+    #[error("the file is cut off or damaged; copy or download it again")]
     CutOff,
     #[error("the image cannot be decoded: {0}")]
     Decode(String),

@@ -1,7 +1,11 @@
 //! JPEG, which decodes at down to an eighth of its size, and in parts.
 
+use std::borrow::Cow;
+
 use image::metadata::Orientation;
-use libjpeg_turbo_rs::{Decoder, JpegError, PixelFormat, ScalingFactor};
+use libjpeg_turbo_rs::{
+    DecodeLimits, DecodeWarning, Decoder, JpegError, PixelFormat, ScalingFactor,
+};
 
 use super::{Header, MAX_WHOLE, Samples};
 use crate::picture::{
@@ -25,7 +29,7 @@ impl From<JpegError> for PictureError {
 }
 
 fn decoder(bytes: &[u8]) -> Result<Decoder<'_>, PictureError> {
-    let limits = libjpeg_turbo_rs::DecodeLimits {
+    let limits = DecodeLimits {
         max_width: usize::MAX,
         max_height: usize::MAX,
         max_pixels: u64::MAX,
@@ -35,8 +39,25 @@ fn decoder(bytes: &[u8]) -> Result<Decoder<'_>, PictureError> {
     Ok(Decoder::new_with_limits(bytes, limits)?)
 }
 
+/// With the closing marker, which some programs leave out.
+fn closed(bytes: &[u8]) -> Cow<'_, [u8]> {
+    const END: &[u8] = &[0xff, 0xd9];
+    if bytes.ends_with(END) { bytes.into() } else { [bytes, END].concat().into() }
+}
+
+/// The decoder paints grey what is missing, which may be a picture's last hundredth.
+fn is_harmless(warning: &DecodeWarning) -> bool {
+    match *warning {
+        DecodeWarning::TruncatedData { decoded_mcus, total_mcus } => {
+            100 * decoded_mcus >= 99 * total_mcus
+        }
+        _ => matches!(warning, DecodeWarning::ExtraneousData { .. }),
+    }
+}
+
 pub fn header(bytes: &[u8]) -> Result<Header, PictureError> {
-    let decoder = decoder(bytes)?;
+    let bytes = closed(bytes);
+    let decoder = decoder(&bytes)?;
     let frame = decoder.header();
     let is_plain = !decoder.has_multiple_scans() && frame.precision == 8 && !frame.is_lossless;
     let orientation = decoder.exif_orientation().and_then(Orientation::from_exif);
@@ -45,7 +66,8 @@ pub fn header(bytes: &[u8]) -> Result<Header, PictureError> {
 }
 
 pub fn read(bytes: &[u8], window: Window, reduction: u32) -> Result<Samples, PictureError> {
-    let mut decoder = decoder(bytes)?;
+    let bytes = closed(bytes);
+    let mut decoder = decoder(&bytes)?;
     let frame = decoder.header();
     let scales = frame.precision == 8 && !frame.is_lossless;
     let (model, format) = match frame.components.len() {
@@ -64,7 +86,14 @@ pub fn read(bytes: &[u8], window: Window, reduction: u32) -> Result<Samples, Pic
         decoder.set_crop_region(x as usize, y as usize, width as usize, height as usize);
         wanted = Window::whole((width, height));
     }
-    let mut image = decoder.decode_image()?;
+    let mut image = decoder.decode_image().or_else(|strict| {
+        decoder.set_lenient(true);
+        decoder
+            .decode_image()
+            .ok()
+            .filter(|image| image.warnings.iter().all(is_harmless))
+            .ok_or(strict)
+    })?;
     if model == Model::Cmyk {
         // Every program follows Photoshop, which writes 255 for no ink.
         image.data.iter_mut().for_each(|ink| *ink = !*ink);

@@ -23,7 +23,10 @@ fn parse(bytes: &[u8], size: Option<Window>) -> Result<Image<'_>, PictureError> 
         target_resolution: size.map(|size| (size.width.max(1), size.height.max(1))),
         ..DecodeSettings::default()
     };
-    Image::new(bytes, &settings).map_err(PictureError::decode)
+    Image::new(bytes, &settings).map_err(|cause| match settings.strict {
+        true => PictureError::CutOff,
+        false => PictureError::decode(cause),
+    })
 }
 
 fn extent(image: &Image) -> Window {

@@ -1,105 +1,10 @@
-//! The collection, with a finder that makes a pose from a picture's colour.
+//! Finding pictures, adding them again and removing them.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering},
-};
+use std::{fs, io::Write, sync::atomic::Ordering};
 
-use gestus_collection::{Added, Collection, Error, FigureId, Finder, ImageId, Search, sources};
-use gestus_embedding::Method;
-use gestus_pose::{Descriptor, Figure, Part, Pose, Query, coco::Dataset};
-use gestus_vision::Picture;
-use image::{ImageFormat, Rgb, RgbImage};
-use proptest::{prelude::*, test_runner::RngSeed};
-use tempfile::TempDir;
+use gestus_collection::{Added, Collection, Error, FigureId, ImageId};
 
-fn pose(seed: u32) -> Pose {
-    let joint = |joint: u32| {
-        let (sin, cos) = ((seed * 31 + joint * joint * (seed + 1)) as f32).sin_cos();
-        [20.0 + 19.0 * sin, 15.0 + 14.0 * cos, ((seed + joint) % 7).min(2) as f32]
-    };
-    Pose::from_coco(&(0..17).flat_map(joint).collect::<Vec<_>>()).expect("51 numbers")
-}
-
-/// Finds as many figures as the picture's green value, in poses that its red value decides.
-#[derive(Default)]
-struct ByColour {
-    name: &'static str,
-    calls: AtomicUsize,
-}
-
-impl Finder for ByColour {
-    fn identity(&self) -> String {
-        self.name.into()
-    }
-
-    fn find(&self, picture: &Picture) -> Result<Vec<Figure>, gestus_vision::Error> {
-        self.calls.fetch_add(1, Ordering::Relaxed);
-        let [red, green, _] = picture.excerpt(&picture.bounds(), 1.0)[(0, 0)].0.map(u32::from);
-        Ok((0..green)
-            .map(|index| Figure {
-                bbox: picture.bounds().scaled(0.5),
-                score: 0.9,
-                pose: pose(red + index),
-            })
-            .collect())
-    }
-}
-
-/// A folder of pictures with its collection inside it.
-struct Museum {
-    folder: TempDir,
-    collection: Collection,
-    finder: ByColour,
-}
-
-impl Museum {
-    fn new() -> Self {
-        let folder = tempfile::tempdir().expect("a temporary folder");
-        let collection =
-            Collection::create(folder.path().join("collection")).expect("a new collection");
-        Self { folder, collection, finder: ByColour::default() }
-    }
-
-    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        sources::resolve(self.folder.path()).join(name)
-    }
-
-    fn paint(&self, name: impl AsRef<Path>, red: u8, figures: u8) {
-        let path = self.path(name);
-        fs::create_dir_all(path.with_file_name("")).expect("the folder is writable");
-        RgbImage::from_pixel(40 + u32::from(red), 30, Rgb([red, figures, 0]))
-            .save_with_format(path, ImageFormat::Bmp)
-            .expect("it is writable");
-    }
-
-    fn add_with(&self, finder: &ByColour, redo: bool) -> Added {
-        let plan = self
-            .collection
-            .plan(sources::find(&[self.path("")]).expect("it exists"), redo)
-            .expect("a plan");
-        self.collection.add(plan, finder, |_| {}).expect("adding works")
-    }
-
-    fn add(&self) -> Added {
-        self.add_with(&self.finder, false)
-    }
-
-    fn export(&self) -> Dataset {
-        let mut bytes = Vec::new();
-        self.collection.export_coco(&mut bytes).expect("exporting works");
-        serde_json::from_slice(&bytes).expect("it is COCO")
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.export().images.into_iter().map(|image| image.file_name).collect()
-    }
-
-    fn figure_ids(&self) -> Vec<u64> {
-        self.export().annotations.iter().filter_map(|figure| figure.id).collect()
-    }
-}
+use crate::{ByColour, Museum, pose};
 
 #[test]
 fn adding_again_does_only_new_work() {
@@ -146,7 +51,7 @@ fn other_models_estimate_again_only_when_asked() {
     museum.add();
     let newer = ByColour { name: "newer", ..Default::default() };
     let images = [false, true, true].map(|redo| museum.add_with(&newer, redo).images);
-    assert_eq!((images, newer.calls.into_inner(), museum.figure_ids()), ([0, 1, 0], 1, vec![2]));
+    assert_eq!((images, newer.calls.into_inner(), museum.figure_ids()), ([0, 1, 0], 1, vec![1]));
 }
 
 #[test]
@@ -241,24 +146,61 @@ fn a_catalogue_that_is_not_ours_to_read_is_left_untouched() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn search_by_descriptor_agrees_with_sorting_all_figures(red in 0..200_u8, query in 1..=80_i64, count in 0..100_usize, part in prop::sample::select(vec![Part::Whole, Part::Upper, Part::Lower])) {
-        let museum = Museum::new();
-        museum.paint("a.bmp", red, 50);
-        museum.paint("b.bmp", red + 20, 30);
-        museum.add();
-        let figures = museum.collection.figures_after(FigureId::default(), 1000).unwrap();
-        let prepared = Query::new(&figures[query as usize - 1].figure.pose, part).unwrap();
-        let others = figures.iter().filter(|stored| stored.id != FigureId(query));
-        let mut expected: Vec<_> = others.filter_map(|stored| Some((stored.id, prepared.compare(&Descriptor::new(&stored.figure.pose))?))).collect();
-        expected.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
-        expected.truncate(count);
-        let mut search = Search::like(FigureId(query), part);
-        search.comparison.method = Method::Descriptor;
-        let hits = museum.collection.find(&search, count).unwrap();
-        prop_assert_eq!(hits.iter().map(|hit| (hit.found.id, hit.likeness)).collect::<Vec<_>>(), expected);
+#[test]
+fn an_archive_is_added_like_a_folder_and_keeps_its_ids_when_unpacked() {
+    let museum = Museum::new();
+    let members = ["room/a.bmp", "room/b.bmp", "__MACOSX/room/._a.bmp", "inner.zip"];
+    let mut zip = zip::ZipWriter::new(fs::File::create(museum.path("scans.ZIP")).unwrap());
+    for (name, red) in members.into_iter().zip(1..) {
+        museum.paint(format!(".spare/{name}"), red, 1);
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(
+            &fs::read(museum.path(format!(".spare/{name}"))).unwrap()[usize::from(red == 4)..],
+        )
+        .unwrap();
     }
+    zip.finish().unwrap();
+    fs::write(museum.path("cut.zip"), "PK").unwrap();
+    let added = museum.add();
+    assert_eq!((added.images, added.failed.len(), museum.add().unchanged), (2, 2, 2));
+    assert!(museum.collection.crop(FigureId(2)).is_ok());
+
+    fs::remove_file(museum.path("scans.ZIP")).unwrap();
+    fs::rename(museum.path(".spare/room"), museum.path("room")).unwrap();
+    assert_eq!((museum.add().unchanged, museum.figure_ids()), (2, vec![1, 2]));
+}
+
+#[test]
+fn each_page_is_an_image() {
+    let museum = Museum::new();
+    let album = |reds: &[u8]| {
+        let mut encoder =
+            tiff::encoder::TiffEncoder::new(fs::File::create(museum.path("album.tif")).unwrap())
+                .unwrap();
+        for &red in reds {
+            encoder
+                .write_image::<tiff::encoder::colortype::RGB8>(
+                    40 + u32::from(red),
+                    30,
+                    &[red, 1, 0].repeat(30 * (40 + usize::from(red))),
+                )
+                .unwrap();
+        }
+    };
+    album(&[1, 2, 3]);
+    museum.paint("b.bmp", 9, 1);
+    assert_eq!((museum.add().images, museum.add().unchanged), (4, 4));
+    let pages: Vec<_> =
+        museum.export().images.into_iter().map(|image| (image.file_name, image.page)).collect();
+    assert_eq!(
+        pages,
+        [("album.tif", None), ("b.bmp", None), ("album.tif", Some(2)), ("album.tif", Some(3))]
+            .map(|(name, page)| (name.into(), page))
+    );
+    assert_eq!(museum.collection.figure(FigureId(4)).unwrap().figure.pose, pose(3));
+
+    album(&[1, 2]);
+    museum.add();
+    assert_eq!(museum.figure_ids(), [1, 2, 3]);
+    assert_eq!(museum.collection.remove(&[museum.path("album.tif")], false).unwrap(), 2);
 }
