@@ -6,6 +6,7 @@ export default defineConfig({
     outDir: "../crates/gestus/page",
     emptyOutDir: true,
     modulePreload: false,
+    license: { fileName: "licences.txt" },
     rollupOptions: { output: { entryFileNames: "page.js", assetFileNames: "page[extname]" } },
   },
 });

@@ -1,49 +1,49 @@
-/** The server's routes and what they answer. */
+/** Asking the server. */
 
-export type Part = "whole" | "upper" | "lower";
+import { type Parameters, encoded } from "./route";
 
-/** x, y, width and height, in pixels of the full-size image. */
-export type Box = [number, number, number, number];
-
-export interface Figure {
-  figure: number;
-  image: number;
-  source: string;
-  size: [number, number];
-  bbox: Box;
-  crop: Box;
-  /** x, y and visibility per joint: 0 is absent, 1 is hidden, 2 is visible. */
-  keypoints: number[];
-  distance?: number;
-  mirrored?: boolean;
+/** The owner's link has the token. It leaves the address at once, so that no shared link has it. */
+export function takeToken(): boolean {
+  const parameters = new URLSearchParams(location.hash.slice(1));
+  const token = parameters.get("token");
+  if (token === null) return false;
+  sessionStorage.setItem("token", token.replace(/[^\w.-]/g, ""));
+  parameters.delete("token");
+  history.replaceState(null, "", `#${parameters}`);
+  return true;
 }
 
-export interface Status {
-  images: number;
-  figures: number;
-  failed: { source: string; reason: string }[];
-  indexing: { state: "idle" | "starting" } | { state: "running"; done: number; total: number };
+export function address(route: string, parameters: Parameters = {}): string {
+  const query = encoded(parameters);
+  return `/api/${route}${query && "?"}${query}`;
 }
 
-async function get<T>(route: string): Promise<T> {
-  const response = await fetch(`/api/${route}`).catch(() => {
-    throw new Error("Gestus does not answer; start it again with “gestus serve”");
+export async function request(to: string, init: RequestInit = {}): Promise<Response> {
+  const [token, headers] = [sessionStorage.getItem("token"), new Headers(init.headers)];
+  if (token) headers.set("authorization", `Bearer ${token}`);
+  const response = await fetch(to, { ...init, headers }).catch(() => {
+    throw new Error("Gestus does not answer; it may have been stopped");
   });
-  if (!response.ok) {
-    const refusal = (await response.json().catch(() => ({}))) as { error?: string };
-    throw new Error(refusal.error ?? response.statusText);
-  }
-  return (await response.json()) as T;
+  if (response.ok) return response;
+  const refusal = (await response.json().catch(() => ({}))) as { error?: string };
+  throw new Error(refusal.error ?? response.statusText);
 }
 
-export const api = {
-  status: (): Promise<Status> => get("status"),
-  figures: (after: number, limit: number): Promise<Figure[]> =>
-    get(`figures?after=${after}&limit=${limit}`),
-  figure: (id: number): Promise<Figure> => get(`figures/${id}`),
-  figuresOfImage: (id: number): Promise<Figure[]> => get(`images/${id}/figures`),
-  similar: (id: number, part: Part, limit: number): Promise<Figure[]> =>
-    get(`figures/${id}/similar?part=${part}&limit=${limit}`),
-  cropAddress: (figure: Figure): string => `/api/figures/${figure.figure}/crop`,
-  previewAddress: (figure: Figure): string => `/api/images/${figure.image}/preview`,
-};
+export async function json<T>(to: string, init?: RequestInit): Promise<T> {
+  const text = await (await request(to, init)).text();
+  return JSON.parse(text || "null") as T;
+}
+
+export function send<T>(method: string, to: string, body?: object): Promise<T> {
+  const headers = { "content-type": "application/json" };
+  return json(to, { method, headers, body: JSON.stringify(body) });
+}
+
+/** A correction can widen a crop, and the browser must not show the earlier one. */
+export function cropAddress(figure: number, crop?: number[]): string {
+  return address(`figures/${figure}/crop`, { of: crop?.join() });
+}
+
+export function previewAddress(image: number): string {
+  return address(`images/${image}/preview`);
+}

@@ -15,7 +15,7 @@ const LEEWAY: i32 = 5;
 const MAX_LENGTH: usize = 300;
 
 /// The years in which something may have been made. 450 BC is -450.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Span {
     pub earliest: i32,
     pub latest: i32,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Span, roles::Roles};
 
 /// What Gestus recognises among the fields.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default)]
 pub struct Caption {
     /// `None` says nothing, and an empty text says that it is unknown; so for all of these.

@@ -4,35 +4,33 @@ use std::{
     fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
 };
 
-use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior};
+use gestus_vision::Picture;
+use rusqlite::{Connection, Params, Row};
 
 use crate::{
-    Error, FigureId, ImageId, Status, StoredFigure, StoredImage, Upkeep, describe::Describer,
-    error::is_full, failures, filter::Selections, indexes::Searchable, records::path_bytes,
+    Error, FigureId, ImageId, Status, StoredFigure, StoredImage, Upkeep,
+    connections::{self, Connections, Reader},
+    describe::Describer,
+    failures,
+    filter::Selections,
+    indexes::Searchable,
+    ledger::Ledger,
+    records::path_bytes,
 };
 
 const FILE_NAME: &str = "catalogue.sqlite";
 
-/// "Gest", in the SQLite file's header.
-const APPLICATION_ID: i32 = 0x4765_7374;
-
-/// Each entry leads from the format of its index to the next. A released entry never changes.
-const MIGRATIONS: [&str; 3] =
-    [include_str!("schema-1.sql"), include_str!("schema-2.sql"), include_str!("schema-3.sql")];
-
-/// The format that this version writes.
-pub const FORMAT_VERSION: usize = MIGRATIONS.len();
-
 /// An open collection. Threads can share one, and other processes can use the same folder.
 pub struct Collection {
     folder: PathBuf,
-    connection: Mutex<Connection>,
-    // What is kept between calls. Each is only locked while the connection is.
+    connections: Connections,
+    // What is kept between calls.
     pub(crate) describer: Mutex<Option<Arc<Describer>>>,
     pub(crate) searchable: [Mutex<Searchable>; 3],
+    pub(crate) ledger: Mutex<Ledger>,
+    pub(crate) latest_picture: Mutex<Option<(StoredImage, Picture)>>,
     pub(crate) selections: Mutex<Selections>,
 }
 
@@ -85,57 +83,6 @@ pub(crate) fn image_at(catalogue: &Connection, path: &Path) -> Result<Option<Sto
     Ok(select(catalogue, &sql, [path_bytes(path)], StoredImage::from_row)?.pop())
 }
 
-/// The catalogue's format, which is 0 for an empty file.
-fn format_of(connection: &Connection, path: &Path) -> Result<usize, Error> {
-    let header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version";
-    match connection.query_row(header, [], |row| <(i32, u32, u32)>::try_from(row)) {
-        Ok((0, 0, 0)) => Ok(0),
-        Ok((APPLICATION_ID, version, _)) if version as usize <= FORMAT_VERSION => {
-            Ok(version as usize)
-        }
-        Ok((APPLICATION_ID, version, _)) => {
-            Err(Error::Newer { path: path.into(), version: version as usize })
-        }
-        Err(cause) if cause.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
-            Err(Error::Open { path: path.into(), cause })
-        }
-        _ => Err(Error::Foreign(path.into())),
-    }
-}
-
-fn migrate(connection: &mut Connection, path: &Path) -> Result<(), Error> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Asked again, because another process may have migrated it while this one waited.
-    for migration in &MIGRATIONS[format_of(&transaction, path)?..] {
-        transaction.execute_batch(migration)?;
-    }
-    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-    transaction.pragma_update(None, "user_version", FORMAT_VERSION as u32)?;
-    Ok(transaction.commit()?)
-}
-
-/// A connection to a catalogue of this format. One that is `alone` locks other processes out, but
-/// needs no file to share with them.
-fn connect(path: &Path, is_alone: bool) -> Result<Connection, Error> {
-    let mut connection =
-        Connection::open(path).map_err(|cause| Error::Open { path: path.into(), cause })?;
-    connection.busy_timeout(Duration::from_secs(60))?;
-    if is_alone {
-        connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
-    }
-    if format_of(&connection, path)? < FORMAT_VERSION {
-        migrate(&mut connection, path)?;
-    }
-    // The log lets searches go on while images are added. If the switch fails because another
-    // process is making it, or the file system has no log, the catalogue works all the same.
-    let _ = connection.pragma_update(None, "journal_mode", "WAL");
-    connection.execute_batch(
-        "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000",
-    )?;
-    connection.set_prepared_statement_cache_capacity(128);
-    Ok(connection)
-}
-
 impl Collection {
     /// Opens the collection in `folder`, making it if there is none.
     pub fn create(folder: impl AsRef<Path>) -> Result<Self, Error> {
@@ -153,13 +100,11 @@ impl Collection {
             .map_err(gestus_vision::Error::file("make the collection's folder", folder))?;
         let path = std::path::absolute(folder.join(FILE_NAME))
             .map_err(gestus_vision::Error::file("find", folder))?;
-        let connection = match connect(&path, false) {
-            Err(Error::Open { cause, .. }) if is_full(&cause) => connect(&path, true),
-            other => other,
-        }?;
         let collection = Self {
             folder: folder.into(),
-            connection: Mutex::new(connection),
+            connections: Connections::open(path)?,
+            ledger: Mutex::default(),
+            latest_picture: Mutex::default(),
             describer: Mutex::default(),
             searchable: Default::default(),
             selections: Mutex::default(),
@@ -189,8 +134,13 @@ impl Collection {
         &self.folder
     }
 
-    pub(crate) fn connection(&self) -> MutexGuard<'_, Connection> {
-        lock(&self.connection)
+    pub(crate) fn connection(&self) -> Reader<'_> {
+        self.connections.reader()
+    }
+
+    /// A number that rises with every change to the collection, by any process.
+    pub fn changes(&self) -> Result<i64, Error> {
+        connections::changes(&self.connection())
     }
 
     /// Has `read` see the catalogue as it is at one moment.
@@ -198,8 +148,8 @@ impl Collection {
         &self,
         read: impl FnOnce(&Connection) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut connection = self.connection();
-        let transaction = connection.transaction()?;
+        let connection = self.connection();
+        let transaction = connection.unchecked_transaction()?;
         read(&transaction)
     }
 
@@ -208,11 +158,7 @@ impl Collection {
         &self,
         change: impl FnOnce(&Connection) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut connection = self.connection();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let result = change(&transaction)?;
-        transaction.commit()?;
-        Ok(result)
+        self.connections.write(change)
     }
 
     pub fn status(&self) -> Result<Status, Error> {

@@ -236,18 +236,4 @@ impl Collection {
         })?;
         self.catch_up(&mut on_upkeep)
     }
-
-    /// Gives a figure another pose, which searches see at once. Estimating again keeps it.
-    pub fn correct(&self, figure: FigureId, pose: &Pose) -> Result<(), Error> {
-        pose.check_finite().map_err(gestus_embedding::QueryError::from)?;
-        self.write(|catalogue| {
-            let update = "UPDATE figures SET pose = ?, origin = iif(origin = 'imported', origin, 'corrected') WHERE id = ?";
-            if catalogue.execute(update, (PoseColumn(*pose), figure))? == 0 {
-                return Err(Error::NoFigure(figure));
-            }
-            catalogue.execute("DELETE FROM embeddings WHERE figure = ?", [figure])?;
-            self.describe_now(catalogue, &[(figure, *pose)])
-        })?;
-        self.tidy(&mut |_| {})
-    }
 }

@@ -53,8 +53,9 @@ pub enum Error {
     Full,
     #[error("no set is called {0:?}; `gestus sets` lists them")]
     NoSet(String),
-    #[error("a set's name has 1 to {0} characters on one line")]
-    SetName(usize),
+    /// What was given is against a rule.
+    #[error("{0}")]
+    Invalid(String),
     #[error("the metadata has no column {0:?}; `gestus columns` lists them")]
     NoColumn(String),
     #[error("cannot add {name}: {cause}")]

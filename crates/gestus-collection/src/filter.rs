@@ -1,21 +1,29 @@
 //! Narrowing a search to some of the figures.
 
 use std::{
+    collections::HashSet,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
 
 use gestus_neighbours::{Index, Rows};
-use rusqlite::{Connection, Params};
+use rusqlite::Connection;
 
 use crate::{
-    Collection, Condition, Error, FigureId, catalogue::lock, indexes::last_serial,
-    metadata::conditions, records::Json, sets, sources::Scope,
+    Area, Collection, Condition, Error, FigureId,
+    catalogue::{figure, lock, select},
+    connections,
+    indexes::last_serial,
+    metadata::conditions,
+    records::Json,
+    serials::Serials,
+    sets,
+    sources::Scope,
 };
 
 /// So many filters keep their selections, for as long as the catalogue does not change. In a
 /// large collection, each takes up to 30 MB.
-const KEPT: usize = 6;
+const KEPT: usize = 16;
 
 /// What a figure must be to be found. All of it must hold; the default lets everything pass.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,57 +46,11 @@ pub struct Filter {
     pub to: Option<i32>,
     /// Its image's metadata has words that start like these, and any "quoted words" as they stand.
     pub text: Option<String>,
+    /// Its place on a map lies in this.
+    pub area: Option<Area>,
 }
 
-/// Some embeddings, a bit for each serial.
-#[derive(Clone, Default)]
-pub(crate) struct Serials(Vec<u64>);
-
-impl Serials {
-    pub fn up_to(last: i64) -> Self {
-        let mut words = vec![u64::MAX; last as usize / 64];
-        words.push(u64::MAX >> (63 - last % 64));
-        Self(words)
-    }
-
-    pub fn has(&self, serial: i64) -> bool {
-        self.0.get(serial as usize / 64).is_some_and(|word| word >> (serial % 64) & 1 == 1)
-    }
-
-    pub fn count(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
-    }
-
-    /// Adds the serials that a statement gives.
-    pub fn add(
-        &mut self,
-        catalogue: &Connection,
-        sql: &str,
-        parameters: impl Params,
-    ) -> Result<(), Error> {
-        for serial in
-            catalogue.prepare_cached(sql)?.query_map(parameters, |row| row.get::<_, i64>(0))?
-        {
-            let serial = serial? as usize;
-            self.0.resize(self.0.len().max(serial / 64 + 1), 0);
-            self.0[serial / 64] |= 1 << (serial % 64);
-        }
-        Ok(())
-    }
-
-    /// Their figures, by rising id.
-    pub fn figures(&self, catalogue: &Connection) -> Result<Vec<FigureId>, Error> {
-        let mut all = catalogue.prepare("SELECT serial, figure FROM embeddings ORDER BY figure")?;
-        let passing = |row: &rusqlite::Row| Ok(self.has(row.get(0)?).then_some(row.get(1)?));
-        Ok(all.query_map([], passing)?.filter_map(Result::transpose).collect::<Result<_, _>>()?)
-    }
-
-    fn and(self, other: Self) -> Self {
-        Self(self.0.into_iter().zip(other.0).map(|(a, b)| a & b).collect())
-    }
-}
-
-/// The embeddings that pass a filter.
+/// The embeddings that pass a filter, and perhaps some that are gone.
 pub(crate) struct Selection {
     pub serials: Serials,
     /// The same as rows of the indexes that were asked about, by their files.
@@ -110,13 +72,8 @@ impl Selection {
     }
 }
 
-/// The latest selections, the oldest first.
-#[derive(Default)]
-pub(crate) struct Selections {
-    /// Counts the changes by other connections, and by this one.
-    version: (i64, u64),
-    kept: Vec<(Filter, Arc<Selection>)>,
-}
+/// The latest selections, the oldest first, each with the count of the catalogue's changes.
+pub(crate) type Selections = Vec<(Filter, i64, Arc<Selection>)>;
 
 fn within(catalogue: &Connection, paths: &[PathBuf]) -> Result<Serials, Error> {
     let (images, mut serials) =
@@ -140,9 +97,10 @@ impl Collection {
         catalogue: &Connection,
         name: &str,
     ) -> Result<Serials, Error> {
-        let mut serials = Serials::default();
-        for posture in self.postures_meant(catalogue, name)? {
-            serials.add(catalogue, "SELECT serial FROM postures WHERE posture = ?", [posture])?;
+        let (meant, mut serials) = (self.postures_meant(catalogue, name)?, Serials::default());
+        let mut ledger = lock(&self.ledger);
+        for posture in &meant {
+            serials = serials.or(ledger.with_posture(catalogue, posture)?);
         }
         Ok(serials)
     }
@@ -162,11 +120,9 @@ impl Collection {
             let sql = "SELECT serial FROM json_each(?) CROSS JOIN embeddings ON figure = value";
             conditions.push_mut(Serials::default()).add(catalogue, sql, [Json(figures)])?;
         }
-        if let Some(images) = conditions::passing(catalogue, filter)? {
-            let sql = "SELECT serial FROM json_each(?) CROSS JOIN figures ON image = value CROSS JOIN embeddings ON figure = figures.id";
-            conditions.push_mut(Serials::default()).add(catalogue, sql, [Json(images)])?;
-        }
-        match conditions.into_iter().reduce(Serials::and) {
+        conditions.extend(conditions::passing(catalogue, &self.ledger, filter)?);
+        conditions.extend(filter.area.as_ref().map(|area| area.serials(catalogue)).transpose()?);
+        match conditions.into_iter().reduce(|all, more| all.and(&more)) {
             Some(serials) => Ok(serials),
             None => last_serial(catalogue).map(Serials::up_to),
         }
@@ -181,22 +137,80 @@ impl Collection {
         if *filter == Filter::default() {
             return Ok(None);
         }
-        let version = (
-            catalogue.pragma_query_value(None, "data_version", |row| row.get(0))?,
-            catalogue.total_changes(),
-        );
-        let mut selections = lock(&self.selections);
-        if selections.version != version {
-            *selections = Selections { version, kept: Vec::new() };
-        }
-        if let Some((_, selection)) = selections.kept.iter().find(|(known, _)| known == filter) {
-            return Ok(Some(Arc::clone(selection)));
+        let changes = connections::changes(catalogue)?;
+        let known = lock(&self.selections)
+            .iter()
+            .find(|kept| (&kept.0, kept.1) == (filter, changes))
+            .map(|kept| Arc::clone(&kept.2));
+        if known.is_some() {
+            return Ok(known);
         }
         let selection = Arc::new(Selection::new(self.passing(catalogue, filter)?));
-        if selections.kept.len() == KEPT {
-            selections.kept.remove(0);
+        let mut kept = lock(&self.selections);
+        kept.retain(|&(_, then, _)| then >= changes);
+        if kept.len() == KEPT {
+            kept.remove(0);
         }
-        selections.kept.push((filter.clone(), Arc::clone(&selection)));
+        kept.push((filter.clone(), changes, Arc::clone(&selection)));
         Ok(Some(selection))
+    }
+
+    /// The first so many figures that pass: in the order of the filter's list or set, or else by id.
+    pub(crate) fn chosen(
+        &self,
+        catalogue: &Connection,
+        filter: &Filter,
+        most: usize,
+    ) -> Result<Vec<FigureId>, Error> {
+        let listed = match (&filter.figures, &filter.set) {
+            (Some(figures), _) => figures
+                .iter()
+                .map(|&id| Ok(figure(catalogue, id)?.id))
+                .collect::<Result<_, Error>>()?,
+            (None, Some(name)) => sets::members(catalogue, name)?,
+            (None, None) => {
+                return match self.selection(catalogue, filter)? {
+                    Some(selection) => selection.serials.figures(catalogue, most),
+                    None => select(
+                        catalogue,
+                        "SELECT id FROM figures ORDER BY id LIMIT ?",
+                        [most as i64],
+                        |row| row.get(0),
+                    ),
+                };
+            }
+        };
+        // A retired figure passes no filter, but can be asked for by its id.
+        let set = filter.set.clone().filter(|_| filter.figures.is_some());
+        let selection =
+            self.selection(catalogue, &Filter { figures: None, set, ..filter.clone() })?;
+        let (mut serial_of, mut seen) = (
+            catalogue.prepare_cached("SELECT serial FROM embeddings WHERE figure = ?")?,
+            HashSet::new(),
+        );
+        let passes = |&id: &FigureId| {
+            seen.insert(id)
+                && match &selection {
+                    Some(selection) => serial_of
+                        .query_row([id], |row| row.get(0))
+                        .is_ok_and(|serial| selection.serials.has(serial)),
+                    None => figure(catalogue, id).is_ok(),
+                }
+        };
+        Ok(listed.into_iter().filter(passes).take(most).collect())
+    }
+
+    /// Like [`Self::selection`], without any embedding that is gone.
+    pub(crate) fn existing(
+        &self,
+        catalogue: &Connection,
+        filter: &Filter,
+    ) -> Result<Serials, Error> {
+        let selection = self.selection(catalogue, filter)?;
+        let existing = lock(&self.ledger).existing(catalogue)?.clone();
+        Ok(match selection {
+            Some(selection) => existing.and(&selection.serials),
+            None => existing,
+        })
     }
 }

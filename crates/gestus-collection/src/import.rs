@@ -17,7 +17,9 @@ use crate::{
         store::claim,
     },
     catalogue::image_at,
-    failures, metadata,
+    failures,
+    ledger::last_id,
+    metadata,
     revise::{Incoming, Look, Mode, rescaled},
     sketch::Sketch,
     sources,
@@ -98,9 +100,7 @@ fn are_free(
     table: &str,
     mut ids: impl Iterator<Item = Option<i64>>,
 ) -> Result<bool, Error> {
-    let sql = "SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = ?";
-    let (last, mut seen) =
-        (catalogue.query_row(sql, [table], |row| row.get::<_, i64>(0))?, HashSet::new());
+    let (last, mut seen) = (last_id(catalogue, table)?, HashSet::new());
     Ok(ids.all(|id| id.is_some_and(|id| id > last && id as u64 <= MAX_ID && seen.insert(id))))
 }
 

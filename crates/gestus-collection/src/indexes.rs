@@ -172,7 +172,8 @@ impl Collection {
             published.as_ref().map(|published| published.file.clone())
         };
         if searchable.identity != describer.identity
-            || file(&searchable.published) != file(&published)
+            // A snapshot from just before a new index may name a file that is gone.
+            || published.is_some() && file(&searchable.published) != file(&published)
         {
             let tail = Vectors::after(published.as_ref().map_or(0, |published| published.through));
             *searchable = Searchable { identity: describer.identity.clone(), published, tail };

@@ -6,13 +6,12 @@ use gestus_neighbours::{
     Search,
     map::{self, Place},
 };
-use gestus_pose::Part;
+use gestus_pose::{Part, Point, Rect};
 use rusqlite::{Connection, OptionalExtension};
 
 use crate::{
-    Collection, Error, FigureId,
-    filter::{Selection, Serials},
-    indexes::last_serial,
+    Collection, Error, FigureId, Filter, catalogue::select, filter::Selection,
+    indexes::last_serial, serials::Serials,
 };
 
 /// A new figure is placed among so many of its nearest.
@@ -23,7 +22,11 @@ const NEIGHBOURS: usize = 8;
 pub struct Map {
     pub part: Part,
     pub spots: Vec<Spot>,
-    /// How many of them were placed after the map was made.
+    /// Of how many the spots are a sample, or all.
+    pub total: usize,
+    /// Of the whole map, whatever the filter.
+    pub bounds: Rect,
+    /// How many of the total were placed after the map was made.
     pub later: usize,
 }
 
@@ -33,6 +36,49 @@ pub struct Spot {
     pub place: Place,
     /// The part's best notation.
     pub notation: Option<Arc<str>>,
+    /// The middle of its artwork's years.
+    pub year: Option<i32>,
+}
+
+/// A polygon on a part's map.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Area {
+    pub part: Part,
+    pub corners: Vec<Place>,
+}
+
+impl Area {
+    /// By the even-odd rule.
+    fn contains(&self, [x, y]: Place) -> bool {
+        let edges = self.corners.iter().zip(self.corners.iter().cycle().skip(1));
+        let crosses = |([x1, y1], [x2, y2]): &(&Place, &Place)| {
+            (*y1 > y) != (*y2 > y) && x < x1 + (y - y1) / (y2 - y1) * (x2 - x1)
+        };
+        edges.filter(crosses).count() % 2 == 1
+    }
+
+    pub(crate) fn serials(&self, catalogue: &Connection) -> Result<Serials, Error> {
+        let mut serials = Serials::default();
+        each_place(catalogue, self.part, |serial, place| {
+            if self.contains(place) {
+                serials.insert(serial);
+            }
+        })?;
+        Ok(serials)
+    }
+}
+
+fn each_place(
+    catalogue: &Connection,
+    part: Part,
+    mut visit: impl FnMut(i64, Place),
+) -> Result<(), Error> {
+    let mut places = catalogue.prepare_cached("SELECT serial, x, y FROM places WHERE part = ?")?;
+    for row in places.query_map([part.name()], |row| row.try_into())? {
+        let (serial, x, y) = row?;
+        visit(serial, [x, y]);
+    }
+    Ok(())
 }
 
 /// The serials up to which a map was made, and up to which it has places.
@@ -123,26 +169,47 @@ impl Collection {
 
     /// The part's stored map, if it has one.
     pub fn map(&self, part: Part) -> Result<Option<Map>, Error> {
+        self.map_of(part, &Filter::default(), usize::MAX)
+    }
+
+    /// The figures on the part's stored map that pass a filter, or an even sample of at most so many.
+    pub fn map_of(&self, part: Part, filter: &Filter, most: usize) -> Result<Option<Map>, Error> {
         self.place_new(part)?;
         self.snapshot(|catalogue| {
             let Some((projected, _)) = extent(catalogue, part)? else { return Ok(None) };
-            let mut spots = catalogue.prepare(
-                "SELECT serial, figure, x, y,
-                     (SELECT posture FROM postures WHERE serial = places.serial AND rank >= 0 AND part = ?1 ORDER BY rank)
-                 FROM places JOIN embeddings USING (serial) WHERE part = ?1",
+            let (passing, mut places, mut bounds) = (self.existing(catalogue, filter)?, Vec::new(), None::<Rect>);
+            each_place(catalogue, part, |serial, [x, y]| {
+                bounds = Some(bounds.unwrap_or(Rect::new(x, y, 0.0, 0.0)).including(Point::new(x, y)));
+                places.extend(passing.has(serial).then_some((serial, [x, y])));
+            })?;
+            let (total, later) = (places.len(), places.iter().filter(|&&(serial, _)| serial > projected).count());
+            let mut about = catalogue.prepare_cached(
+                "SELECT figure, (SELECT posture FROM postures WHERE serial = ?1 AND rank >= 0 AND part = ?2 ORDER BY rank),
+                     (SELECT (earliest + latest) / 2 FROM captions WHERE image = (SELECT image FROM figures WHERE id = figure))
+                 FROM embeddings WHERE serial = ?1",
             )?;
-            let (mut map, mut notations) = (Map { part, spots: Vec::new(), later: 0 }, Vec::<Arc<str>>::new());
-            for row in spots.query_map([part.name()], |row| row.try_into())? {
-                let (serial, figure, x, y, notation): (i64, _, _, _, Option<String>) = row?;
+            let (mut spots, mut notations, shown) = (Vec::new(), Vec::<Arc<str>>::new(), total.min(most));
+            for (serial, place) in (0..shown).map(|at| places[at * total / shown]) {
+                let row = about.query_row((serial, part.name()), |row| <(_, Option<String>, _)>::try_from(row));
+                let Some((figure, notation, year)) = row.optional()? else { continue };
                 let notation = notation.map(|notation| match notations.iter().find(|known| ***known == notation) {
                     Some(known) => Arc::clone(known),
                     None => Arc::clone(notations.push_mut(notation.into())),
                 });
-                map.later += usize::from(serial > projected);
-                map.spots.push(Spot { figure, place: [x, y], notation });
+                spots.push(Spot { figure, place, notation, year });
             }
-            map.spots.sort_by_key(|spot| spot.figure);
-            Ok(Some(map))
+            spots.sort_by_key(|spot| spot.figure);
+            Ok(Some(Map { part, spots, total, later, bounds: bounds.unwrap_or_default() }))
         })
+    }
+
+    /// A figure's place on the part's stored map.
+    pub fn place(&self, part: Part, figure: FigureId) -> Result<Option<Place>, Error> {
+        let sql =
+            "SELECT x, y FROM embeddings JOIN places USING (serial) WHERE figure = ? AND part = ?";
+        Ok(select(&self.connection(), sql, (figure, part.name()), |row| {
+            Ok([row.get(0)?, row.get(1)?])
+        })?
+        .pop())
     }
 }

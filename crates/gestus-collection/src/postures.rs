@@ -8,21 +8,27 @@ use rusqlite::{Connection, Row};
 use serde::Serialize;
 
 use crate::{
-    Collection, Error, FigureId, Filter, Hit, catalogue::select, own::is_notation,
-    records::PartColumn, search::Ranking,
+    Collection, Error, FigureId, Filter, Hit,
+    catalogue::select,
+    own::is_notation,
+    records::{PartColumn, PoseColumn},
+    search::Ranking,
 };
 
 /// A posture that a collection knows.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Posture {
     /// The Iconclass notation, or the name of an own posture.
     pub posture: String,
     /// What Iconclass calls the notation.
     pub name: Option<&'static str>,
+    #[schema(value_type = String)]
     pub part: Part,
     pub own: bool,
     /// How many figures have it, or one below it.
     pub figures: usize,
+    /// A pose that shows it, as COCO's triples.
+    pub keypoints: Vec<f32>,
 }
 
 fn label(row: &Row) -> rusqlite::Result<Label> {
@@ -73,8 +79,18 @@ impl Collection {
 
     /// The notations that figures can get, with those above them, and then the own postures.
     pub fn postures(&self, language: Language) -> Result<Vec<Posture>, Error> {
+        self.postures_among(&Filter::default(), language)
+    }
+
+    /// Like [`Self::postures`], counting only the figures that pass a filter.
+    pub fn postures_among(
+        &self,
+        filter: &Filter,
+        language: Language,
+    ) -> Result<Vec<Posture>, Error> {
         self.snapshot(|catalogue| {
-            let given = self.describer(catalogue)?.support.notations();
+            let (support, passing) = (&self.describer(catalogue)?.support, self.existing(catalogue, filter)?);
+            let given = support.notations();
             let named = postures::notations(language).map(|(notation, _)| notation);
             let above =
                 named.filter(|parent| given.iter().any(|notation| notation.starts_with(parent)));
@@ -87,13 +103,17 @@ impl Collection {
                 .into_iter()
                 .map(|(name, PartColumn(part))| (part, name, true));
             let posture = |(part, posture, own): (Part, String, bool)| {
-                let figures = self.with_posture(catalogue, &posture)?.count();
+                let figures = self.with_posture(catalogue, &posture)?.and(&passing).count();
+                let sql = "SELECT pose FROM own_examples JOIN own_postures ON id = posture WHERE name = ? LIMIT 1";
+                let example = select(catalogue, sql, [&posture], |row| row.get::<_, PoseColumn>(0))?.pop();
+                let pose = example.map(|column| column.0).or_else(|| support.pictogram(&posture));
                 Ok(Posture {
                     name: postures::name(&posture, language),
                     posture,
                     part,
                     own,
                     figures,
+                    keypoints: pose.unwrap_or_default().without_guesses().to_coco(),
                 })
             };
             notations.chain(own).map(posture).collect()

@@ -19,6 +19,7 @@ const FOLDER: &str = ".previews";
 
 const IMAGE_SIDE: u32 = 1200;
 const FIGURE_SIDE: u32 = 400;
+const DETAIL_SIDE: u32 = 2000;
 
 /// An image's figures are asked for together. They wait for one decoding, and only a few
 /// decodings run at once.
@@ -51,6 +52,35 @@ impl Collection {
         self.preview_of(&image, view(&wanted), others)
     }
 
+    /// A JPEG of any region of an image, up to 2,000 pixels long and never enlarged.
+    pub fn detail(&self, image: ImageId, region: &Rect, side: u32) -> Result<Vec<u8>, Error> {
+        self.with_picture(image, |picture| {
+            let region = region
+                .intersection(&picture.bounds())
+                .ok_or(Error::Invalid("the region is outside the image".into()))?;
+            Ok(jpeg(&picture.thumbnail(&region, side.clamp(1, DETAIL_SIDE))))
+        })
+    }
+
+    /// Does `work` with an image's pixels. The latest are kept, since zooming asks for them again.
+    pub fn with_picture<T>(
+        &self,
+        image: ImageId,
+        work: impl FnOnce(&Picture) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (image, mut latest) = (self.image(image)?, lock(&self.latest_picture));
+        let picture = match latest.take().filter(|(known, _)| *known == image) {
+            Some((_, picture)) => picture,
+            None => self.picture(&image)?,
+        };
+        work(&latest.insert((image, picture)).1)
+    }
+
+    fn picture(&self, image: &StoredImage) -> Result<Picture, Error> {
+        unchanged(image, &self.file_of(image))
+            .map_err(|reason| Error::Original { path: image.path.clone(), reason })
+    }
+
     fn previews_of(&self, image: ImageId) -> PathBuf {
         self.folder().join(FOLDER).join((image.0 / 1000).to_string()).join(image.to_string())
     }
@@ -79,8 +109,7 @@ impl Collection {
         if let Ok(bytes) = fs::read(file(wanted)) {
             return Ok(bytes);
         }
-        let picture = unchanged(image, &self.file_of(image))
-            .map_err(|reason| Error::Original { path: image.path.clone(), reason })?;
+        let picture = self.picture(image)?;
         let make = |view @ (region, side): View| {
             let bytes = jpeg(&picture.thumbnail(&region, side));
             // A preview that cannot be kept is made again next time.

@@ -12,11 +12,12 @@ use rusqlite::{
     types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
 use serde::{Deserialize, Serialize, Serializer, de::DeserializeOwned};
+use utoipa::ToSchema;
 
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
         pub struct $name(pub i64);
 
         impl fmt::Display for $name {
@@ -93,18 +94,20 @@ impl StoredImage {
 }
 
 /// Where a figure comes from. Estimating again replaces only those that were estimated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     Estimated,
     Corrected,
     /// Ground truth from a COCO file.
     Imported,
+    /// A user has said that it is no figure. It is never a result.
+    Rejected,
 }
 
 impl Origin {
     pub fn name(self) -> &'static str {
-        ["estimated", "corrected", "imported"][self as usize]
+        ["estimated", "corrected", "imported", "rejected"][self as usize]
     }
 }
 
@@ -116,7 +119,8 @@ impl ToSql for Origin {
 
 impl FromSql for Origin {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        let (name, all) = (value.as_str()?, [Self::Estimated, Self::Corrected, Self::Imported]);
+        let (name, all) =
+            (value.as_str()?, [Self::Estimated, Self::Corrected, Self::Imported, Self::Rejected]);
         all.into_iter().find(|origin| origin.name() == name).ok_or(FromSqlError::InvalidType)
     }
 }
@@ -142,9 +146,10 @@ impl StoredFigure {
 }
 
 /// A file that could not be added.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Failure {
     #[serde(serialize_with = "as_text")]
+    #[schema(value_type = String)]
     pub source: PathBuf,
     pub reason: String,
 }
@@ -154,7 +159,7 @@ fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error>
 }
 
 /// How much a collection holds.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Status {
     pub images: usize,
     pub figures: usize,

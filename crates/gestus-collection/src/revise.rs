@@ -102,12 +102,17 @@ impl Retired {
 
 /// Must come before the image's row is changed.
 pub fn retire(catalogue: &Connection, image: ImageId) -> Result<(), Error> {
-    let copy = "INSERT INTO retired
+    retire_where(catalogue, "image", image.0)
+}
+
+/// `column` is `image` or `id`.
+pub fn retire_where(catalogue: &Connection, column: &str, id: i64) -> Result<(), Error> {
+    let copy = format!("INSERT INTO retired
         SELECT f.id, image, x, y, f.width, f.height, score, pose, origin, ifnull(f.models, i.models),
             checksum, page, sketch, i.width, i.height
-        FROM figures f JOIN images i ON i.id = image WHERE image = ?";
-    catalogue.prepare_cached(copy)?.execute([image])?;
-    catalogue.prepare_cached("DELETE FROM figures WHERE image = ?")?.execute([image])?;
+        FROM figures f JOIN images i ON i.id = image WHERE f.{column} = ?");
+    catalogue.prepare_cached(&copy)?.execute([id])?;
+    catalogue.prepare_cached(&format!("DELETE FROM figures WHERE {column} = ?"))?.execute([id])?;
     Ok(())
 }
 
@@ -163,6 +168,10 @@ pub fn install(
     let mut chosen: Vec<(Incoming, Option<&str>)> = Vec::new();
     for (at, (Retired { stored, models, is_in_set, .. }, is_sure)) in earlier.iter().enumerate() {
         let partner = partners.iter().position(|&old| old == Some(at)).map(|new| incoming[new]);
+        // It stays retired, and takes the estimate that has found it again with it.
+        if stored.origin == Origin::Rejected && (mode == Mode::Estimate || partner.is_none()) {
+            continue;
+        }
         let stays = match (mode, stored.origin, partner) {
             (Mode::Import, origin, partner) => {
                 *is_sure && origin == Origin::Corrected && partner.is_none()
@@ -189,25 +198,33 @@ pub fn install(
     let unknown = incoming.iter().zip(&partners).filter(|(_, partner)| partner.is_none());
     chosen.extend(unknown.map(|(&new, _)| (new, None)));
 
-    let mut insert = catalogue.prepare_cached(
-        "INSERT INTO figures (id, image, x, y, width, height, score, pose, origin, models) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-    )?;
-    let mut recall = catalogue.prepare_cached("DELETE FROM retired WHERE id = ?")?;
-    let store = |(Incoming { figure: Figure { bbox, score, pose }, origin, id }, models)| {
-        recall.execute([id])?;
-        let row = params![
-            id,
-            image,
-            bbox.x,
-            bbox.y,
-            bbox.width,
-            bbox.height,
-            score,
-            PoseColumn(pose),
-            origin,
-            models
-        ];
-        Ok((FigureId(insert.insert(row)?), pose))
-    };
-    chosen.into_iter().map(store).collect()
+    chosen
+        .into_iter()
+        .map(|(new, models)| Ok((insert(catalogue, image, new, models)?, new.figure.pose)))
+        .collect()
+}
+
+/// Stores a figure that is new or retired. Without `models` it has those of its image.
+pub fn insert(
+    catalogue: &Connection,
+    image: ImageId,
+    new: Incoming,
+    models: Option<&str>,
+) -> Result<FigureId, Error> {
+    let Incoming { figure: Figure { bbox, score, pose }, origin, id } = new;
+    catalogue.prepare_cached("DELETE FROM retired WHERE id = ?")?.execute([id])?;
+    let sql = "INSERT INTO figures (id, image, x, y, width, height, score, pose, origin, models) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    let row = params![
+        id,
+        image,
+        bbox.x,
+        bbox.y,
+        bbox.width,
+        bbox.height,
+        score,
+        PoseColumn(pose),
+        origin,
+        models
+    ];
+    Ok(FigureId(catalogue.prepare_cached(sql)?.insert(row)?))
 }

@@ -8,7 +8,7 @@ CREATE INDEX images_by_source ON images (source) WHERE source IS NOT NULL;
 
 ALTER TABLE failures ADD COLUMN source TEXT;
 
-ALTER TABLE figures ADD COLUMN origin TEXT NOT NULL DEFAULT 'estimated'; -- or corrected, or imported
+ALTER TABLE figures ADD COLUMN origin TEXT NOT NULL DEFAULT 'estimated'; -- corrected, imported; rejected if retired
 ALTER TABLE figures ADD COLUMN models TEXT; -- NULL for those of its image
 
 -- Figures that their image no longer has. One that is found again returns, with its id.
@@ -33,12 +33,35 @@ CREATE TABLE retired (
 CREATE INDEX retired_by_image ON retired (image);
 CREATE INDEX retired_by_checksum ON retired (checksum, page);
 
-CREATE TABLE sets (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE) STRICT;
+-- For undoing: each figure as it was before a correction. One that was added has no origin.
+CREATE TABLE corrections (
+    figure   INTEGER NOT NULL,
+    image    INTEGER NOT NULL REFERENCES images ON DELETE CASCADE,
+    x        REAL NOT NULL,
+    y        REAL NOT NULL,
+    width    REAL NOT NULL,
+    height   REAL NOT NULL,
+    score    REAL NOT NULL,
+    pose     BLOB NOT NULL,
+    origin   TEXT,
+    models   TEXT NOT NULL,
+    checksum TEXT NOT NULL,
+    id       INTEGER PRIMARY KEY
+) STRICT;
+CREATE INDEX corrections_by_image ON corrections (image);
+CREATE INDEX figures_worked_on ON figures (image) WHERE origin != 'estimated';
+
+CREATE TABLE sets (
+    id   INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    note TEXT NOT NULL DEFAULT ''
+) STRICT;
 
 CREATE TABLE members (
     place  INTEGER PRIMARY KEY,
     set_id INTEGER NOT NULL REFERENCES sets ON DELETE CASCADE,
     figure INTEGER NOT NULL, -- it may be retired
+    note   TEXT NOT NULL DEFAULT '',
     UNIQUE (set_id, figure)
 ) STRICT;
 CREATE INDEX members_by_figure ON members (figure);
@@ -78,8 +101,28 @@ CREATE INDEX fields_by_value ON fields (column_id, value);
 
 -- A row per caption, with the words of all the image's metadata.
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1);
-CREATE TRIGGER forget_words AFTER DELETE ON captions BEGIN
+
+-- What a process reads to bring its memory up to date.
+
+-- There is one row. It counts the transactions that have changed something.
+CREATE TABLE state (changes INTEGER NOT NULL) STRICT;
+INSERT INTO state VALUES (0);
+
+CREATE TABLE departed (id INTEGER PRIMARY KEY, serial INTEGER NOT NULL) STRICT;
+CREATE TRIGGER note_departed AFTER DELETE ON embeddings BEGIN
+    INSERT INTO departed (serial) VALUES (OLD.serial);
+END;
+
+-- The images whose metadata has changed, the latest last. A caption is replaced, never updated.
+CREATE TABLE revisions (id INTEGER PRIMARY KEY AUTOINCREMENT, image INTEGER NOT NULL UNIQUE) STRICT;
+CREATE TRIGGER note_caption AFTER INSERT ON captions BEGIN
+    DELETE FROM revisions WHERE image = NEW.image;
+    INSERT INTO revisions (image) VALUES (NEW.image);
+END;
+CREATE TRIGGER forget_caption AFTER DELETE ON captions BEGIN
     DELETE FROM words WHERE rowid = OLD.image;
+    DELETE FROM revisions WHERE image = OLD.image;
+    INSERT INTO revisions (image) VALUES (OLD.image);
 END;
 
 -- Remote sources that are under way. Tasks and items are JSON.

@@ -201,6 +201,25 @@ impl Collection {
         self.find(&Search::like(figure, part), count)
     }
 
+    /// What a search lists after so many: by [`Self::find`] if it has examples, else by
+    /// [`Self::search_posture`] if its filter has a posture and no order of its own, and else the
+    /// figures that pass, in the order of [`Self::export`] and at distance 0.
+    pub fn list(&self, search: &Search, skipped: usize, count: usize) -> Result<Vec<Hit>, Error> {
+        let (mut filter, end) = (search.filter.clone(), skipped.saturating_add(count));
+        let hits = if !(search.like.is_empty() && search.unlike.is_empty()) {
+            self.find(search, end)?
+        } else if !filter.postures.is_empty() && filter.figures.is_none() {
+            self.search_posture(&filter.postures.remove(0), &filter, end)?
+        } else {
+            return self.snapshot(|catalogue| {
+                let likeness = Likeness { distance: 0.0, mirrored: false };
+                let ids = self.chosen(catalogue, &filter, end)?.into_iter().skip(skipped);
+                ids.map(|id| Ok(Hit { found: figure(catalogue, id)?, likeness })).collect()
+            });
+        };
+        Ok(hits.into_iter().skip(skipped).collect())
+    }
+
     /// The `count` best figures, best first.
     pub fn find(&self, search: &Search, count: usize) -> Result<Vec<Hit>, Error> {
         if search.like.len() + search.unlike.len() > MAX_EXAMPLES {

@@ -39,6 +39,7 @@
 //! Coordinates are pixels of the full-size image after its orientation tag is applied.
 
 pub mod chart;
+pub mod export;
 pub mod report;
 pub mod sample;
 pub mod server;

@@ -6,9 +6,10 @@ use gestus_collection::{
 use gestus_embedding::postures::{self, Label, Language};
 use gestus_pose::Rect;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 /// A figure with all that is needed to show it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct FigureReport {
     pub figure: FigureId,
     /// From the query; only in search results.
@@ -17,13 +18,19 @@ pub struct FigureReport {
     /// Whether it matches the query's mirror image; only in search results.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mirrored: Option<bool>,
+    /// Whether a search over HTTP with `adapt` fell back on the descriptor; only if it did.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub adapted: bool,
     pub image: ImageId,
     /// The image's path or address.
     pub source: String,
     /// The image's width and height.
     pub size: [u32; 2],
+    /// x, y, width and height.
+    #[schema(value_type = [f32; 4])]
     pub bbox: Rect,
     /// The part of the image that the figure's crop shows.
+    #[schema(value_type = [f32; 4])]
     pub crop: Rect,
     pub score: f32,
     /// COCO's triples.
@@ -34,15 +41,32 @@ pub struct FigureReport {
     pub models: String,
     pub artwork: Artwork,
     /// Every column of the image's metadata.
+    #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub metadata: serde_json::Map<String, serde_json::Value>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct PostureReport {
     #[serde(flatten)]
+    #[schema(value_type = LabelSchema)]
     pub label: Label,
     /// What Iconclass calls it; an own posture has no other name.
     pub name: Option<&'static str>,
+}
+
+/// A posture of a part of the body.
+#[derive(ToSchema)]
+#[schema(as = Label)]
+#[expect(dead_code, reason = "it only describes a `Label` for OpenAPI")]
+struct LabelSchema {
+    part: String,
+    posture: String,
+    confidence: f32,
+}
+
+/// Another process may remove a figure between its being found and its being reported.
+fn unless_gone(report: Result<FigureReport, Error>) -> Option<Result<FigureReport, Error>> {
+    Some(report).filter(|report| !matches!(report, Err(Error::NoFigure(_) | Error::NoImage(_))))
 }
 
 impl FigureReport {
@@ -54,6 +78,7 @@ impl FigureReport {
             figure: stored.id,
             distance: None,
             mirrored: None,
+            adapted: false,
             image: image.id,
             source: image.path.display().to_string(),
             size: [image.width, image.height],
@@ -82,7 +107,7 @@ impl FigureReport {
         collection: &Collection,
         figures: &[StoredFigure],
     ) -> Result<Vec<Self>, Error> {
-        figures.iter().map(|stored| Self::new(collection, stored)).collect()
+        figures.iter().map(|stored| Self::new(collection, stored)).filter_map(unless_gone).collect()
     }
 
     pub fn of_hits(collection: &Collection, hits: &[Hit]) -> Result<Vec<Self>, Error> {
@@ -93,6 +118,6 @@ impl FigureReport {
                 ..Self::new(collection, found)?
             })
         };
-        hits.iter().map(report).collect()
+        hits.iter().map(report).filter_map(unless_gone).collect()
     }
 }

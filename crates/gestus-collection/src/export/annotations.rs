@@ -34,7 +34,12 @@ fn bodies(entry: &Entry, language: Language) -> Vec<Value> {
     });
     let tags = notations.chain(entry.postures.iter().map(|label| label.posture.clone()));
     let about = format!("Figure {} ({})", entry.stored.id, entry.stored.origin.name());
-    [body("describing", about)].into_iter().chain(tags.map(|tag| body("tagging", tag))).collect()
+    let note = entry.note.clone().map(|note| body("commenting", note));
+    [body("describing", about)]
+        .into_iter()
+        .chain(note)
+        .chain(tags.map(|tag| body("tagging", tag)))
+        .collect()
 }
 
 /// What an image's annotations point at, and the map from its pixels to that thing's units.

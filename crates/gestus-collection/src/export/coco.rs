@@ -1,6 +1,9 @@
 //! A COCO keypoints data set.
 
-use std::io::{self, Write};
+use std::{
+    collections::BTreeSet,
+    io::{self, Write},
+};
 
 use gestus_pose::coco::{self, Annotation, Dataset};
 use serde::Serialize;
@@ -22,11 +25,12 @@ struct Listed {
 }
 
 fn images(view: &View) -> Result<Vec<ImageId>, Error> {
-    if view.is_whole {
+    if view.export.chosen.is_none() {
         return select(view.catalogue, "SELECT id FROM images ORDER BY id", [], |row| row.get(0));
     }
     let images = view.figures.iter().map(|&id| Ok(figure(view.catalogue, id)?.image));
-    let images: Result<std::collections::BTreeSet<ImageId>, Error> = images.collect();
+    let images: Result<BTreeSet<ImageId>, Error> =
+        images.chain(view.export.images.iter().copied().map(Ok)).collect();
     Ok(images?.into_iter().collect())
 }
 

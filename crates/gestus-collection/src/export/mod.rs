@@ -20,9 +20,9 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use crate::{
-    Collection, Error, FigureId, Filter, ImageId, Metadata, StoredFigure, StoredImage,
-    catalogue::{figure, image, models_of, select},
-    metadata,
+    Collection, Error, FigureId, Filter, ImageId, Metadata, Set, StoredFigure, StoredImage,
+    catalogue::{figure, figures_of, image, models_of, select},
+    corrections, metadata,
     own::is_notation,
     postures,
     records::path_from_bytes,
@@ -35,6 +35,10 @@ pub struct Export<'a> {
     collection: &'a Collection,
     /// `None` for all, with the images that have no figure.
     chosen: Option<Vec<FigureId>>,
+    /// Beside those of the chosen figures.
+    images: Vec<ImageId>,
+    /// Its notes go with the figures.
+    set: Option<Set>,
 }
 
 /// An image as an export shows it.
@@ -55,6 +59,8 @@ struct Entry {
     notations: Vec<Label>,
     /// The user's own.
     postures: Vec<Label>,
+    /// In the set that is exported.
+    note: Option<String>,
 }
 
 fn names(labels: &[Label]) -> Vec<String> {
@@ -67,7 +73,7 @@ struct View<'a> {
     /// The deepest that holds all the collection's files.
     folder: PathBuf,
     figures: Vec<FigureId>,
-    is_whole: bool,
+    export: &'a Export<'a>,
 }
 
 impl View<'_> {
@@ -82,7 +88,8 @@ impl View<'_> {
         let labels = postures::labels(self.catalogue, id)?.into_iter();
         let (notations, postures) = labels.partition(|label| is_notation(&label.posture));
         let (stored, models) = (figure(self.catalogue, id)?, models_of(self.catalogue, id)?);
-        Ok(Entry { stored, models, notations, postures })
+        let note = self.export.set.as_ref().and_then(|set| set.notes.get(&id).cloned());
+        Ok(Entry { stored, models, notations, postures, note })
     }
 
     fn each(
@@ -115,7 +122,18 @@ fn common_folder(catalogue: &Connection) -> Result<PathBuf, Error> {
     Ok(Path::to_owned(sources::common_folder(&ends)))
 }
 
-impl Export<'_> {
+impl<'a> Export<'a> {
+    fn of_all(collection: &'a Collection) -> Self {
+        Self { collection, chosen: None, images: Vec::new(), set: None }
+    }
+
+    /// How many figures it has.
+    pub fn figures(&self) -> Result<usize, Error> {
+        self.chosen
+            .as_ref()
+            .map_or_else(|| Ok(self.collection.status()?.figures), |chosen| Ok(chosen.len()))
+    }
+
     fn view<T>(&self, work: impl FnOnce(&View) -> Result<T, Error>) -> io::Result<T> {
         let done = self.collection.snapshot(|catalogue| {
             let figures = match &self.chosen {
@@ -126,12 +144,7 @@ impl Export<'_> {
                     select(catalogue, "SELECT id FROM figures ORDER BY id", [], |row| row.get(0))?
                 }
             };
-            work(&View {
-                catalogue,
-                folder: common_folder(catalogue)?,
-                figures,
-                is_whole: self.chosen.is_none(),
-            })
+            work(&View { catalogue, folder: common_folder(catalogue)?, figures, export: self })
         });
         done.map_err(|error| match error {
             Error::Output(cause) => cause,
@@ -144,38 +157,28 @@ impl Collection {
     /// The figures that pass a filter: in the order of its list of figures or of its set, if it has
     /// one, and else by id.
     pub fn export(&self, filter: &Filter) -> Result<Export<'_>, Error> {
-        let chosen = self.snapshot(|catalogue| {
-            let listed = match (&filter.figures, &filter.set) {
-                (Some(figures), _) => Some(
-                    figures
-                        .iter()
-                        .map(|&id| Ok(figure(catalogue, id)?.id))
-                        .collect::<Result<_, Error>>()?,
-                ),
-                (None, set) => {
-                    set.as_ref().map(|name| sets::members(catalogue, name)).transpose()?
-                }
-            };
-            // A retired figure passes no filter, but can be asked for by its id.
-            let set = filter.set.clone().filter(|_| filter.figures.is_some());
-            let passing =
-                self.selection(catalogue, &Filter { figures: None, set, ..filter.clone() })?;
-            let passing =
-                passing.map(|selection| selection.serials.figures(catalogue)).transpose()?;
-            let mut seen = std::collections::HashSet::new();
-            let passes = |id: &FigureId| {
-                seen.insert(*id) && passing.as_ref().is_none_or(|ids| ids.binary_search(id).is_ok())
-            };
-            Ok(listed
-                .map(|ids: Vec<FigureId>| ids.into_iter().filter(passes).collect())
-                .or(passing))
-        })?;
-        Ok(Export { collection: self, chosen })
+        self.snapshot(|catalogue| {
+            let chosen =
+                (*filter != Filter::default()).then(|| self.chosen(catalogue, filter, usize::MAX));
+            let set = filter.set.as_ref().map(|name| sets::set(catalogue, name)).transpose()?;
+            Ok(Export { chosen: chosen.transpose()?, set, ..Export::of_all(self) })
+        })
+    }
+
+    /// The images that have been corrected or imported, with all their figures: training data.
+    pub fn export_corrected(&self) -> Result<Export<'_>, Error> {
+        self.snapshot(|catalogue| {
+            let (images, mut figures) = (corrections::images(catalogue)?, Vec::new());
+            for &image in &images {
+                figures.extend(figures_of(catalogue, image)?.iter().map(|stored| stored.id));
+            }
+            Ok(Export { chosen: Some(figures), images, ..Export::of_all(self) })
+        })
     }
 
     /// The whole collection by [`Export::coco`].
     pub fn export_coco(&self, out: &mut dyn Write) -> io::Result<()> {
-        Export { collection: self, chosen: None }.coco(out)
+        Export::of_all(self).coco(out)
     }
 
     /// The whole collection by [`Export::embeddings`].
@@ -185,7 +188,7 @@ impl Collection {
         parts: &[Part],
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        Export { collection: self, chosen: None }.embeddings(form, parts, out)
+        Export::of_all(self).embeddings(form, parts, out)
     }
 }
 

@@ -8,12 +8,12 @@ use gestus_remote::is_address;
 use gestus_vision::workers;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Export, Subject, annotations::bones};
-use crate::{Error, StoredFigure, crop_region};
+use super::{Entry, Export, Subject, annotations::bones};
+use crate::{Error, crop_region};
 
 const MAX_FIGURES: usize = 5000;
 
-fn card(subject: &Subject, stored: &StoredFigure, crop: Option<Vec<u8>>) -> Markup {
+fn card(subject: &Subject, Entry { stored, note, .. }: &Entry, crop: Option<Vec<u8>>) -> Markup {
     let (caption, figure) = (&subject.metadata.artwork.caption, &stored.figure);
     let Rect { x, y, width, height } = crop_region(figure, &subject.image);
     let title = caption.title.as_ref().unwrap_or(&subject.file_name);
@@ -36,6 +36,7 @@ fn card(subject: &Subject, stored: &StoredFigure, crop: Option<Vec<u8>>) -> Mark
                     } @else { (title) }
                 }
                 span { (made.join(", ")) }
+                @if let Some(note) = note { span.note { (note) } }
                 @for statement in [&caption.credit, &caption.rights].into_iter().flatten() {
                     small { (statement) }
                 }
@@ -56,12 +57,12 @@ impl Export<'_> {
         self.view(|view| match view.figures.len() {
             count if count > MAX_FIGURES => Err(Error::SheetTooLong { count, limit: MAX_FIGURES }),
             _ => view.each(|subject, entry| {
-                figures.push((subject.clone(), entry.stored));
+                figures.push((subject.clone(), entry));
                 Ok(())
             }),
         })?;
-        let cards = workers::map(&figures, |(subject, stored)| {
-            card(subject, stored, self.collection.crop(stored.id).ok())
+        let cards = workers::map(&figures, |(subject, entry)| {
+            card(subject, entry, self.collection.crop(entry.stored.id).ok())
         });
         let page = html! {
             (DOCTYPE)
@@ -76,6 +77,7 @@ impl Export<'_> {
                 body {
                     header {
                         h1 { (title) }
+                        @if let Some(set) = &self.set { p.note { (set.note) } }
                         @if let Some(credit) = credit { p { (credit) } }
                         label { input type="checkbox" checked; " Skeletons" }
                     }

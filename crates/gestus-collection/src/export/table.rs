@@ -47,7 +47,7 @@ impl Table {
             ("page", Whole),
             ("title artist date", Text),
             ("earliest latest", Whole),
-            ("credit rights link iconclass postures origin models", Text),
+            ("credit rights link note iconclass postures origin models", Text),
             ("score x y width height", Decimal),
         ];
         let own = own
@@ -88,7 +88,7 @@ impl Table {
         let (earliest, latest) =
             caption.years.map(|years| (years.earliest.into(), years.latest.into())).unzip();
         row.extend([earliest, latest].map(Cell::Whole));
-        row.extend([&caption.credit, &caption.rights, &caption.link].map(text));
+        row.extend([&caption.credit, &caption.rights, &caption.link, &entry.note].map(text));
         row.extend([listed(&entry.notations), listed(&entry.postures)]);
         row.extend([stored.origin.name(), &entry.models].map(|text| Cell::Text(Some(text.into()))));
         row.extend(

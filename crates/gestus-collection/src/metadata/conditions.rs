@@ -1,12 +1,20 @@
 //! The images whose metadata passes a filter.
 
-use std::{collections::HashSet, str::FromStr};
+use std::{collections::HashSet, str::FromStr, sync::Mutex};
 
-use gestus_catalogue::text::{caseless, plain};
+use gestus_catalogue::{
+    Span,
+    text::{caseless, plain},
+};
 use rusqlite::Connection;
 
 use super::{columns, words};
-use crate::{Error, Filter, ImageId, catalogue::select};
+use crate::{
+    Error, Filter, ImageId,
+    catalogue::{lock, select},
+    ledger::Ledger,
+    serials::Serials,
+};
 
 /// They stand for the recognised columns, unless a column has that very name.
 const CAPTIONS: [&str; 6] = ["title", "artist", "date", "credit", "rights", "artwork"];
@@ -33,89 +41,82 @@ impl FromStr for Condition {
     }
 }
 
-pub(super) fn items(cell: &str) -> impl Iterator<Item = &str> {
+pub fn items(cell: &str) -> impl Iterator<Item = &str> {
     cell.split([';', '|']).map(str::trim).filter(|item| !item.is_empty())
 }
 
-/// Has `visit` see each image's value in a column, with equal values one after another if the
-/// column is a catalogue's own. Of two columns that differ only in case, both are seen.
-pub(super) fn each_value(
-    catalogue: &Connection,
-    name: &str,
-    mut visit: impl FnMut(ImageId, &str),
-) -> Result<(), Error> {
+/// The statements that give each `image` its value in a column, the later before the earlier.
+pub fn statements(catalogue: &Connection, name: &str) -> Result<Vec<String>, Error> {
     let (all, wanted) = (columns(catalogue)?, caseless(name));
+    // Another catalogue of the collection may call it otherwise.
+    let recognised = CAPTIONS.iter().filter(|&&part| part == wanted);
+    let recognised = recognised.map(|part| {
+        format!("SELECT image, CAST({part} AS TEXT) FROM captions WHERE {part} IS NOT NULL")
+    });
     let own = all.iter().filter(|(_, column)| caseless(column) == wanted);
-    let mut statements: Vec<String> = own
-        .map(|(id, _)| format!("SELECT image, value FROM fields WHERE column_id = {id}"))
-        .collect();
-    if let Some(part) = CAPTIONS.iter().find(|&&part| part == wanted) {
-        // Another catalogue of the collection may call it otherwise.
-        let others =
-            statements.iter().map(|sql| format!(" AND image NOT IN (SELECT image FROM ({sql}))"));
-        let others: String = others.collect();
-        statements.push(format!(
-            "SELECT image, CAST({part} AS TEXT) FROM captions WHERE {part} IS NOT NULL{others}"
-        ));
-    }
-    if statements.is_empty() {
-        return Err(Error::NoColumn(name.into()));
-    }
-    for sql in statements {
-        let mut statement = catalogue.prepare(&sql)?;
-        let mut rows = statement.query([])?;
-        while let Some(row) = rows.next()? {
-            visit(row.get(0)?, row.get_ref(1)?.as_str().unwrap_or_default());
-        }
-    }
-    Ok(())
+    let own = own.map(|(id, _)| format!("SELECT image, value FROM fields WHERE column_id = {id}"));
+    Some(recognised.chain(own).collect::<Vec<_>>())
+        .filter(|all| !all.is_empty())
+        .ok_or_else(|| Error::NoColumn(name.into()))
 }
 
-/// The images that meet any of the conditions on one column.
-fn meeting(catalogue: &Connection, conditions: &[&Condition]) -> Result<Vec<ImageId>, Error> {
+/// The test whether a cell meets any of the conditions on its column.
+fn test(conditions: &[&Condition]) -> impl Fn(&str) -> bool {
     let (parts, wholes): (Vec<&Condition>, Vec<&Condition>) =
         conditions.iter().partition(|c| c.anywhere);
     let parts: Vec<String> = parts.iter().map(|condition| plain(&condition.value)).collect();
     let wholes: HashSet<String> =
         wholes.iter().map(|condition| caseless(&condition.value)).collect();
-    let passes = |cell: &str| {
+    move |cell| {
         let (whole, plain) =
             (caseless(cell), if parts.is_empty() { String::new() } else { plain(cell) });
         wholes.contains(&whole)
             || items(&whole).any(|item| wholes.contains(item))
             || parts.iter().any(|part| plain.contains(part))
-    };
-    let (mut images, mut last) = (Vec::new(), (String::new(), passes("")));
-    each_value(catalogue, &conditions[0].column, |image, cell| {
-        if last.0 != cell {
-            last = (cell.into(), passes(cell));
-        }
-        images.extend(last.1.then_some(image));
-    })?;
-    Ok(images)
+    }
 }
 
-/// By rising id. `None` if the filter asks nothing of the metadata.
-pub fn passing(catalogue: &Connection, filter: &Filter) -> Result<Option<Vec<ImageId>>, Error> {
-    let mut conditions: Vec<&Condition> = filter.fields.iter().collect();
-    conditions.sort_by_cached_key(|condition| caseless(&condition.column));
-    let by_column = conditions.chunk_by(|a, b| caseless(&a.column) == caseless(&b.column));
-    let mut lists: Vec<Vec<ImageId>> =
-        by_column.map(|same| meeting(catalogue, same)).collect::<Result<_, _>>()?;
-    if filter.from.or(filter.to).is_some() {
-        let sql = "SELECT image FROM captions WHERE latest >= ? AND earliest <= ?";
-        let years = (filter.from.unwrap_or(i32::MIN), filter.to.unwrap_or(i32::MAX));
-        lists.push(select(catalogue, sql, years, |row| row.get(0))?);
-    }
+/// `None` if the filter asks nothing of the metadata.
+pub fn passing(
+    catalogue: &Connection,
+    ledger: &Mutex<Ledger>,
+    filter: &Filter,
+) -> Result<Option<Serials>, Error> {
+    // Each says of every slot whether its image passes.
+    let mut verdicts: Vec<Vec<bool>> = Vec::new();
     if let Some(text) = filter.text.as_ref().filter(|text| !text.trim().is_empty()) {
         let sql = "SELECT rowid FROM words WHERE words MATCH ?";
         let found =
             words::query(text).map(|query| select(catalogue, sql, [query], |row| row.get(0)));
-        lists.push(found.transpose()?.unwrap_or_default());
+        let found: Vec<ImageId> = found.transpose()?.unwrap_or_default();
+        verdicts.push(lock(ledger).slots.marked(&found));
     }
-    lists.iter_mut().for_each(|images| images.sort_unstable());
-    Ok(lists.into_iter().reduce(|mut both, other| {
-        both.retain(|image| other.binary_search(image).is_ok());
-        both
-    }))
+    let mut conditions: Vec<&Condition> = filter.fields.iter().collect();
+    conditions.sort_by_cached_key(|condition| caseless(&condition.column));
+    for same in conditions.chunk_by(|a, b| caseless(&a.column) == caseless(&b.column)) {
+        let (mut ledger, passes) = (lock(ledger), test(same));
+        let column = ledger.column(catalogue, &same[0].column)?;
+        let of_values: Vec<bool> = column.values.iter().map(|value| passes(value)).collect();
+        verdicts.push(
+            column
+                .cells
+                .by_slot
+                .iter()
+                .map(|cell| cell.is_some_and(|at| of_values[at as usize]))
+                .collect(),
+        );
+    }
+    if filter.from.or(filter.to).is_some() {
+        let (from, to) = (filter.from.unwrap_or(i32::MIN), filter.to.unwrap_or(i32::MAX));
+        let passes = |years: &Option<Span>| {
+            years.is_some_and(|years| years.latest >= from && years.earliest <= to)
+        };
+        verdicts.push(lock(ledger).years(catalogue)?.iter().map(passes).collect());
+    }
+    let both = |a: Vec<bool>, b: Vec<bool>| a.into_iter().zip(b).map(|(a, b)| a && b).collect();
+    verdicts
+        .into_iter()
+        .reduce(both)
+        .map(|images| lock(ledger).of_images(catalogue, &images))
+        .transpose()
 }

@@ -4,18 +4,19 @@ pub(crate) mod conditions;
 mod joined;
 mod words;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 pub use conditions::Condition;
 use gestus_catalogue::{Caption, Record, Span};
 pub use joined::Joined;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::{ArtworkId, Collection, Error, ImageId, catalogue::select};
 
 /// An artwork as one of its images is captioned. No text of the caption is empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Artwork {
     /// The images of one artwork have the same.
     pub id: Option<ArtworkId>,
@@ -38,7 +39,7 @@ impl Metadata {
 }
 
 /// A column with the number of images that have a value in it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Count {
     pub name: String,
     pub images: usize,
@@ -143,6 +144,16 @@ impl Collection {
         of_image(&self.connection(), image)
     }
 
+    /// The images of an artwork.
+    pub fn images_of(&self, artwork: ArtworkId) -> Result<Vec<ImageId>, Error> {
+        select(
+            &self.connection(),
+            "SELECT image FROM captions WHERE artwork = ? ORDER BY image",
+            [artwork],
+            |row| row.get(0),
+        )
+    }
+
     /// Says more about one image's artwork. Columns that the record lacks stay as they are.
     pub fn set_metadata(&self, image: ImageId, record: &Record) -> Result<(), Error> {
         self.image(image)?;
@@ -162,20 +173,5 @@ impl Collection {
             };
             columns(catalogue)?.into_iter().map(counted).collect()
         })
-    }
-
-    /// A column's values as a [`Condition`] takes them, the commonest first.
-    pub fn values_of(&self, column: &str) -> Result<Vec<Count>, Error> {
-        let mut counts = BTreeMap::<String, usize>::new();
-        self.snapshot(|catalogue| {
-            conditions::each_value(catalogue, column, |_, value| {
-                conditions::items(value)
-                    .for_each(|item| *counts.entry(item.into()).or_default() += 1)
-            })
-        })?;
-        let mut counts: Vec<Count> =
-            counts.into_iter().map(|(name, images)| Count { name, images }).collect();
-        counts.sort_by_key(|count| std::cmp::Reverse(count.images));
-        Ok(counts)
     }
 }

@@ -1,6 +1,8 @@
 //! The collection, with a finder that makes a pose from a picture's colour.
 
 mod adding;
+mod corrections;
+mod counts;
 mod exchange;
 mod ids;
 mod metadata;

@@ -27,7 +27,7 @@ impl Museum {
         museum
     }
 
-    fn apply(&self, text: &str) -> usize {
+    pub fn apply(&self, text: &str) -> usize {
         fs::write(self.path("works.csv"), text).expect("it is writable");
         let images = self.collection.images().expect("the images");
         let joined = Joined::new(
@@ -78,7 +78,7 @@ fn columns_dates_and_words_filter() {
     );
     let unknown = Filter { fields: vec!["Farbe=rot".parse().unwrap()], ..Filter::default() };
     assert!(matches!(museum.collection.export(&unknown), Err(Error::NoColumn(_))));
-    let values = museum.collection.values_of("thema").unwrap();
+    let values = museum.collection.values_of("thema", &Filter::default()).unwrap();
     assert_eq!(
         values.iter().map(|value| (&*value.name, value.images)).collect::<Vec<_>>(),
         [("Heilige", 3), ("Landschaft", 3)]

@@ -1,10 +1,10 @@
-//! All support poses on one sheet.
+//! The support poses as pictures.
 
-use gestus_pose::{Affine, Joint, Point, Rect};
+use gestus_pose::{Affine, Joint, Part, Point, Pose, Rect};
 use gestus_vision::overlay::Canvas;
 use image::{Rgb, RgbImage};
 
-use super::{Language, Support, name};
+use super::{Language, Support, name, part_of, support::implied};
 use crate::body::Camera;
 
 const COLUMNS: usize = 8;
@@ -18,6 +18,19 @@ const INK: Rgb<u8> = Rgb([40, 36, 32]);
 const AZIMUTHS: [f32; 2] = [-20.0, -75.0];
 
 impl Support {
+    /// The first pose with this notation or one below it, from the side that shows its part best.
+    pub fn pictogram(&self, notation: &str) -> Option<Pose> {
+        let having = |is_it: &dyn Fn(&str) -> bool| {
+            self.pose.iter().find(|entry| {
+                entry.notations.iter().flat_map(|given| implied(given)).any(|given| is_it(&given))
+            })
+        };
+        let entry = having(&|given| given == notation)
+            .or_else(|| having(&|given| given.starts_with(notation)))?;
+        let azimuth = if part_of(notation) == Part::Upper { -30.0 } else { -55.0 };
+        Some(Camera::at(azimuth).project(&self.bodies(entry)[0]))
+    }
+
     /// Each pose from two sides, above its notations and their names.
     pub fn sheet(&self, language: Language) -> RgbImage {
         let [width, height] = CELL;

@@ -38,17 +38,18 @@ pub fn queries(mocap: &Path) -> Result<Vec<Pose>> {
         .collect())
 }
 
-/// Image `n` is in the folder `/synthetic/a/b/c`, by its last three digits.
+/// Fills it up to so many figures. Image `n` is in the folder `/synthetic/a/b/c`, by its last three digits.
 pub fn run(folder: &Path, mocap: &Path, figures: usize) -> Result<Value> {
-    ensure!(Collection::create(folder)?.status()?.images == 0, "the collection is not empty");
+    let before = Collection::create(folder)?.status()?;
+    ensure!(before.images < 10_000, "the collection has been filled already");
     let mut connection = rusqlite::Connection::open(folder.join("catalogue.sqlite"))?;
     let catalogue = connection.transaction()?;
     let mut images = catalogue
         .prepare("INSERT OR IGNORE INTO images (id, path, stamp, checksum, width, height, models) VALUES (?1, ?2, '', ?1, 1000, 1000, '')")?;
     let mut insert =
         catalogue.prepare("INSERT INTO figures (image, x, y, width, height, score, pose) VALUES (?, 0, 0, 1000, 1000, 1, ?)")?;
-    for (index, pose) in poses(mocap, 1)?.take(figures).enumerate() {
-        let image = 1 + (index as f64 / FIGURES_PER_IMAGE) as u32;
+    for (index, pose) in poses(mocap, 1)?.take(figures.saturating_sub(before.figures)).enumerate() {
+        let image = 1 + before.images as u32 + (index as f64 / FIGURES_PER_IMAGE) as u32;
         let path = format!(
             "/synthetic/{}/{}/{}/{image}.jpg",
             image % 10,

@@ -1,7 +1,10 @@
 //! `gestus columns`.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use clap::Args;
+use gestus::{Filter, collection::Count};
 
 use super::{Common, printable};
 
@@ -18,7 +21,13 @@ impl Columns {
     pub(super) fn run(self, common: &Common) -> Result<()> {
         let collection = common.open_collection()?;
         let (heading, counts) = match &self.column {
-            Some(column) => ("value", collection.values_of(column)?),
+            Some(column) => {
+                let values = collection.values_of(column, &Filter::default())?.into_iter();
+                let mut counts: Vec<_> =
+                    values.map(|value| Count { name: value.name, images: value.images }).collect();
+                counts.sort_by_key(|count| Reverse(count.images));
+                ("value", counts)
+            }
             None => ("column", collection.columns()?),
         };
         if self.json {

@@ -3,30 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum};
-use gestus::{FigureId, Filter, Part, collection::EmbeddingForm};
+use clap::Args;
+use gestus::{
+    FigureId, Filter, Part,
+    export::{Format, Layout},
+};
 
 use super::{Common, filters::Filters};
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// A COCO keypoints data set
-    Coco,
-    /// A row per figure, with its metadata, safe to open in a spreadsheet
-    Csv,
-    /// The same with the embeddings, for data frames
-    Parquet,
-    /// Web Annotations for IIIF viewers
-    #[value(alias = "annotations")]
-    Iiif,
-    /// A contact sheet with credits, as one HTML file
-    #[value(alias = "html", alias = "contact-sheet")]
-    Sheet,
-    /// CSV with the 16 means and 16 deviations of each figure and part
-    Embeddings,
-    /// CSV with the 320-number form of each figure and part
-    Samples,
-}
 
 #[derive(Args)]
 pub struct Export {
@@ -39,14 +22,17 @@ pub struct Export {
     #[arg(long, value_delimiter = ',', default_values_t = Part::ALL, value_name = "PARTS")]
     part: Vec<Part>,
     /// The address that annotations, and any local pictures, will be published under
-    #[arg(long, default_value = "https://gestus.invalid", value_name = "URL")]
+    #[arg(long, default_value_t = Layout::default().base, value_name = "URL")]
     base: String,
-    /// The contact sheet's heading
-    #[arg(long, default_value = "Contact sheet", value_name = "TEXT")]
-    title: String,
+    /// The contact sheet's heading [default: the name of its --set]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
     /// A credit for the whole contact sheet, beside those in the metadata
     #[arg(long, value_name = "TEXT")]
     credit: Option<String>,
+    /// Only the corrected and imported images, with all their figures, as training data
+    #[arg(long)]
+    corrected: bool,
     /// Only these figures, in this order
     #[arg(long, value_delimiter = ',', value_name = "ID")]
     figure: Vec<i64>,
@@ -70,16 +56,24 @@ impl Export {
         }
         let figures =
             (!self.figure.is_empty()).then(|| self.figure.into_iter().map(FigureId).collect());
-        let export =
-            collection.export(&Filter { figures, ..self.filters.with_postures(self.iconclass) })?;
-        super::write_out(self.out.as_deref(), |out| match self.format {
-            Format::Coco => export.coco(out),
-            Format::Csv => export.csv(out),
-            Format::Parquet => export.parquet(out),
-            Format::Iiif => export.annotations(&self.base, common.language, out),
-            Format::Sheet => export.sheet(&self.title, self.credit.as_deref(), out),
-            Format::Embeddings => export.embeddings(EmbeddingForm::Gaussian, &self.part, out),
-            Format::Samples => export.embeddings(EmbeddingForm::Samples, &self.part, out),
+        let filter = Filter { figures, ..self.filters.with_postures(self.iconclass) };
+        ensure!(
+            !self.corrected || filter == Filter::default(),
+            "--corrected takes no filter, since an image must have all its figures"
+        );
+        let export = if self.corrected {
+            collection.export_corrected()
+        } else {
+            collection.export(&filter)
+        }?;
+        let layout = Layout {
+            parts: self.part,
+            base: self.base,
+            title: self.title.or(filter.set),
+            credit: self.credit,
+        };
+        super::write_out(self.out.as_deref(), |out| {
+            self.format.write(&export, &layout, common.language, out)
         })
     }
 }

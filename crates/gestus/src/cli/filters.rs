@@ -41,6 +41,17 @@ impl Filters {
         let Self { within, min_score, set, conditions: fields, date, from, to, text } = self;
         let (from, to) =
             (from.or(date).map(|span| span.earliest), to.or(date).map(|span| span.latest));
-        Filter { within, min_score, postures, figures: None, set, fields, from, to, text }
+        Filter {
+            within,
+            min_score,
+            postures,
+            figures: None,
+            set,
+            fields,
+            from,
+            to,
+            text,
+            area: None,
+        }
     }
 }

@@ -115,7 +115,7 @@ fn write_table(
     let names: std::collections::HashMap<&str, &str> = postures::notations(language).collect();
     let mut table = csv::Writer::from_writer(out);
     table.write_record(HEADER)?;
-    for collection::Spot { figure, place: [x, y], notation } in &map.spots {
+    for collection::Spot { figure, place: [x, y], notation, .. } in &map.spots {
         let notation = notation.as_deref();
         table.serialize((
             figure,

@@ -80,28 +80,21 @@ impl Search {
         };
         let (like, unlike) =
             (self.like.read(comparison, common)?, unlike.read(comparison, common)?);
-        let mut filter = self.filters.with_postures(self.iconclass);
-        let hits = if like.is_empty() {
-            ensure!(
-                unlike.is_empty(),
-                "negative examples need a --figure, --image or --pose to be like"
-            );
-            let posture = filter.postures.remove(0);
-            collection.search_posture(&posture, &filter, self.k)?
-        } else {
-            collection.find(
-                &gestus::Search {
-                    like,
-                    unlike,
-                    comparison,
-                    filter,
-                    other_images,
-                    other_artworks,
-                    exact,
-                },
-                self.k,
-            )?
+        ensure!(
+            !like.is_empty() || unlike.is_empty(),
+            "negative examples need a --figure, --image or --pose to be like"
+        );
+        let filter = self.filters.with_postures(self.iconclass);
+        let search = gestus::Search {
+            like,
+            unlike,
+            comparison,
+            filter,
+            other_images,
+            other_artworks,
+            exact,
         };
+        let hits = collection.list(&search, 0, self.k)?;
         if let Some(name) = &self.save {
             let figures: Vec<_> = hits.iter().map(|hit| hit.found.id).collect();
             eprintln!("{}", sets::holding(name, collection.add_to_set(name, &figures)?));

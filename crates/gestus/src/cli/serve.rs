@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, IsTerminal, Write},
+    net::IpAddr,
     path::PathBuf,
     sync::Arc,
     thread,
@@ -10,8 +11,8 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use gestus::{
-    sample,
-    server::{Indexing, Server, Site},
+    Options, sample,
+    server::{Access, Indexing, Server, Site},
     vision::files,
 };
 
@@ -19,23 +20,57 @@ use super::{Common, add};
 
 #[derive(Args)]
 pub struct Serve {
-    /// The port on 127.0.0.1; 0 is any free one [default: 7878, or a free one]
+    /// The port; 0 is any free one [default: 7878, or a free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
+    /// The address to listen on; 0.0.0.0 serves others too, who can only read without the token
+    #[arg(long, default_value = "127.0.0.1", value_name = "ADDRESS")]
+    host: IpAddr,
+    /// A name that others reach it by, as through a proxy; they too can only read without the token
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// The secret that lets a visitor change the collection [default: a new one each time]
+    #[arg(long, env = "GESTUS_TOKEN", hide_env_values = true, value_parser = token, value_name = "SECRET")]
+    token: Option<String>,
+}
+
+fn token(text: &str) -> Result<String, &'static str> {
+    let is_plain = text.len() >= 12
+        && text.chars().all(|sign| sign.is_ascii_alphanumeric() || "-_.".contains(sign));
+    is_plain.then(|| text.into()).ok_or("give 12 or more letters, digits, dots or dashes")
 }
 
 impl Serve {
-    fn bind(&self) -> Result<Server> {
-        let server = Server::bind(self.port).map_err(|cause| {
-            anyhow!("cannot listen on that port: {cause}; choose another with --port")
+    /// The server, and the address at which its owner may change things.
+    fn bind(&self) -> Result<(Server, String)> {
+        let is_shared =
+            !self.host.is_loopback() || !self.allow_host.is_empty() || self.token.is_some();
+        let token =
+            self.token.clone().unwrap_or_else(|| format!("{:032x}", rand::random::<u128>()));
+        let access =
+            Access { is_shared, names: self.allow_host.clone(), token: Some(token.clone()) };
+        let server = Server::bind_to(self.host, self.port, access).map_err(|cause| {
+            anyhow!("cannot listen there: {cause}; choose another --port or --host")
         })?;
         writeln!(io::stdout(), "{}", server.address())?;
-        Ok(server)
+        let own = server.address().to_owned()
+            + &if is_shared { format!("#token={token}") } else { String::new() };
+        match (is_shared, &self.token) {
+            (false, _) => {}
+            (true, None) => eprintln!("Visitors can only read. To change things, open {own}"),
+            (true, Some(_)) => eprintln!(
+                "Visitors can only read. To change things, add #token= and your token to the address."
+            ),
+        }
+        Ok((server, own))
     }
 
     pub(super) fn run(self, common: &Common) -> Result<()> {
-        let site = Site::new(common.open_collection()?);
-        let server = self.bind()?;
+        let site = Site::with_options(
+            common.open_collection()?,
+            Options { models: common.models(), ..Options::default() },
+        );
+        let (server, _) = self.bind()?;
         eprintln!("Serving {}; Ctrl-C stops.", site.collection.folder().display());
         Ok(server.run(site)?)
     }
@@ -73,18 +108,18 @@ impl Open {
         let sources = [pictures];
         add::check_sources(&sources)?;
         let survey = self.how.survey(&sources)?;
-        let site = Site::new(common.create_collection(&collection)?);
+        let site =
+            Site::with_options(common.create_collection(&collection)?, self.how.options(common));
         site.set_indexing(Indexing::Starting);
-        let server = self.serve.bind()?;
+        let (server, own_address) = self.serve.bind()?;
         let address = server.address().to_owned();
         let serving = thread::spawn({
             let site = Arc::clone(&site);
             move || server.run(site)
         });
         if !self.no_browser && io::stderr().is_terminal() && has_desktop() {
-            let address = address.clone();
             // The address is printed, so a browser that does not start is no failure.
-            thread::spawn(move || webbrowser::open(&address));
+            thread::spawn(move || webbrowser::open(&own_address));
         }
 
         let added = self.how.run(common, &site.collection, survey, |done, total| {

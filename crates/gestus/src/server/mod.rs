@@ -1,17 +1,19 @@
-//! The page and its HTTP interface, on the loopback address.
+//! The page and its HTTP interface.
 
 mod api;
 mod guard;
+mod site;
 
 use std::{
     io,
-    net::{Ipv4Addr, TcpListener},
-    sync::{Arc, Mutex, PoisonError},
+    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
+    sync::Arc,
+    thread,
 };
 
 use axum::{Router, http::header::CONTENT_TYPE, middleware, routing::get};
-use gestus_collection::Collection;
-use serde::Serialize;
+pub use guard::Access;
+pub use site::{Indexing, Site};
 
 /// The port that is tried first.
 pub const DEFAULT_PORT: u16 = 7878;
@@ -20,60 +22,37 @@ pub const DEFAULT_PORT: u16 = 7878;
 const BUSY_REQUESTS: usize = 16;
 
 /// The built page: address, media type and content.
-const PAGE: [(&str, &str, &str); 4] = [
+const PAGE: [(&str, &str, &str); 5] = [
     ("/", "text/html; charset=utf-8", include_str!("../../page/index.html")),
     ("/page.js", "text/javascript; charset=utf-8", include_str!("../../page/page.js")),
     ("/page.css", "text/css; charset=utf-8", include_str!("../../page/page.css")),
     ("/icon.svg", "image/svg+xml", include_str!("../../page/icon.svg")),
+    ("/licences.txt", "text/plain; charset=utf-8", include_str!("../../page/licences.txt")),
 ];
-
-/// What the page says about pictures that are being added.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(tag = "state", rename_all = "lowercase")]
-pub enum Indexing {
-    #[default]
-    Idle,
-    /// Looking for pictures, or loading the networks.
-    Starting,
-    Running {
-        done: usize,
-        total: usize,
-    },
-}
-
-/// What a server shows. Whoever adds pictures meanwhile shares it, to tell the page.
-pub struct Site {
-    pub collection: Collection,
-    indexing: Mutex<Indexing>,
-}
-
-impl Site {
-    pub fn new(collection: Collection) -> Arc<Self> {
-        Arc::new(Self { collection, indexing: Mutex::default() })
-    }
-
-    pub fn set_indexing(&self, indexing: Indexing) {
-        *self.indexing.lock().unwrap_or_else(PoisonError::into_inner) = indexing;
-    }
-
-    fn indexing(&self) -> Indexing {
-        self.indexing.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-}
 
 /// A bound port, where requests wait until [`Self::run`].
 pub struct Server {
     listener: TcpListener,
     address: String,
+    access: Access,
 }
 
 impl Server {
-    /// With no port, [`DEFAULT_PORT`] or, if that is taken, any free one. Port 0 is any free one.
+    /// For this computer alone. With no port, [`DEFAULT_PORT`] or, if that is taken, any free one.
+    /// Port 0 is any free one.
     pub fn bind(port: Option<u16>) -> io::Result<Self> {
-        let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        Self::bind_to(Ipv4Addr::LOCALHOST.into(), port, Access::default())
+    }
+
+    /// On any but a loopback address, it is shared whatever `access` says.
+    pub fn bind_to(host: IpAddr, port: Option<u16>, mut access: Access) -> io::Result<Self> {
+        access.is_shared |= !host.is_loopback();
+        let bind = |port| TcpListener::bind((host, port));
         let listener = port.map_or_else(|| bind(DEFAULT_PORT).or_else(|_| bind(0)), bind)?;
         listener.set_nonblocking(true)?;
-        Ok(Self { address: format!("http://{}/", listener.local_addr()?), listener })
+        let shown = if host.is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { host };
+        let address = format!("http://{}/", SocketAddr::new(shown, listener.local_addr()?.port()));
+        Ok(Self { address, listener, access })
     }
 
     /// The page's address.
@@ -88,9 +67,10 @@ impl Server {
                 router.route(address, get(async move || ([(CONTENT_TYPE, media_type)], content)))
             });
         let router = page
-            .nest("/api", api::routes())
-            .layer(middleware::from_fn(guard::local_only))
-            .with_state(site);
+            .merge(api::routes())
+            .layer(middleware::from_fn_with_state(Arc::new(self.access), guard::guard))
+            .with_state(Arc::clone(&site));
+        thread::spawn(move || site.warm_up());
         let runtime = tokio::runtime::Builder::new_current_thread()
             .max_blocking_threads(BUSY_REQUESTS)
             .enable_all()

@@ -137,6 +137,16 @@ impl Original {
             stream.take(length).read_to_end(&mut bytes)?;
             Ok((Content::Bytes(bytes), format))
         })?;
+        Self::new(content, format, page)
+    }
+
+    /// The first page of a file that is in memory.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, PictureError> {
+        let format = Format::of(&bytes).ok_or(PictureError::UnknownFormat)?;
+        Self::new(Content::Bytes(bytes), format, 1)
+    }
+
+    fn new(content: Content, format: Format, page: u32) -> Result<Self, PictureError> {
         let header = fail_alone(|| format.header(&content, page))?;
         match page <= header.pages {
             true => Ok(Self { content, format, page, header }),

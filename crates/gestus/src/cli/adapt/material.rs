@@ -43,7 +43,8 @@ impl Material {
         corrections: Option<&Path>,
         checked_with: &[PathBuf],
     ) -> Result<Self> {
-        let images = collection.images()?;
+        let mut images = collection.images()?;
+        images.iter_mut().for_each(|image| image.path = collection.file_of(image));
         let estimated = |image: &StoredImage| -> Result<Vec<Annotation>> {
             let figures = collection.figures_of(image.id)?.into_iter();
             Ok(figures.map(|stored| Annotation::of_figure(0, 0, &stored.figure)).collect())
@@ -62,14 +63,24 @@ impl Material {
             }
         }
 
+        let (given, worked_on): (HashSet<_>, _) =
+            (corrected.iter().map(|(image, _)| image.id).collect(), collection.corrected_images()?);
+        let is_there = |image: &StoredImage| {
+            Picture::size_of(&image.path).is_ok_and(|size| size == (image.width, image.height))
+        };
+        for image in images.iter().filter(|image| {
+            worked_on.binary_search(&image.id).is_ok() && !given.contains(&image.id)
+        }) {
+            if usable(image) && is_there(image) {
+                corrected.push((image, estimated(image)?));
+            }
+        }
+
         let taken: HashSet<_> = corrected.iter().map(|(image, _)| image.id).collect();
         let sample = images.iter().step_by(images.len().div_ceil(MAX_IMAGES).max(1));
         let rest: Vec<_> = sample.filter(|image| usable(image)).collect();
-        let sizes = workers::map(&rest, |image| Picture::size_of(&image.path).ok());
-        let there = rest
-            .into_iter()
-            .zip(sizes)
-            .filter(|(image, size)| *size == Some((image.width, image.height)));
+        let present = workers::map(&rest, |image| is_there(image));
+        let there = rest.into_iter().zip(present).filter(|&(_, is_present)| is_present);
 
         let spares = checked_with.is_empty() && corrected.len() >= ENOUGH_TO_CHECK;
         let (spared, corrected): (Vec<_>, Vec<_>) =

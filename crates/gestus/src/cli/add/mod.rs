@@ -89,7 +89,7 @@ pub(super) struct Local {
 }
 
 impl Indexing {
-    fn options(&self, common: &Common) -> Options {
+    pub fn options(&self, common: &Common) -> Options {
         Options { models: common.models(), min_score: self.min_score, redo: self.redo }
     }
 
