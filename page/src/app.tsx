@@ -42,14 +42,19 @@ function Counts(): VNode | null {
 
 function Messages(): VNode {
   const told = message.value;
+  const dismiss = (): void => void (message.value = undefined);
   return (
     <div class="messages" role="status">
       {outage.value && <p class="error">{outage.value}</p>}
       {told && (
         <p class={told.isError ? "error" : ""}>
           <span>{told.text}</span>
-          {told.link && <a href={told.link.href}>{told.link.text}</a>}
-          <IconButton icon="close" label="Dismiss" onClick={() => (message.value = undefined)} />
+          {told.link && (
+            <a href={told.link.href} onClick={dismiss}>
+              {told.link.text}
+            </a>
+          )}
+          <IconButton icon="close" label="Dismiss" onClick={dismiss} />
         </p>
       )}
     </div>
@@ -76,7 +81,12 @@ export function App(): VNode {
         </h1>
         <nav aria-label="Views">
           {VIEWS.filter(({ isTab }) => isTab).map((tab) => (
-            <a href={href(view(tab.show))} aria-current={tab === current && "page"}>
+            <a
+              href={href(
+                view(tab.show, current.show === "sets" && !tab.show ? { set: undefined } : {}),
+              )}
+              aria-current={tab === current && "page"}
+            >
               {tab.name}
             </a>
           ))}

@@ -83,16 +83,16 @@ flow("a posture and a search are followed through time", address, async (page) =
   await page.getByRole("button", { name: "Lying figure 31A236 2" }).click();
   await page.getByLabel("Period", { exact: true }).selectOption("100");
   // The intervals are SciPy's: binomtest(k, n).proportion_ci(method="wilson").
-  await link(page, "1500–1599: 0 of 3 figures in 2 images, 0% (0% to 56%)").waitFor();
+  await page.getByTitle("1500–1599: 0 of 3 figures in 2 images, 0% (0% to 56%)").waitFor();
   await page.getByText("Left out for want of a close date: 10 figures").waitFor();
   await page.getByLabel("Names in").selectOption("de");
   await page.getByRole("heading", { name: /liegende Figur/i }).waitFor();
   await accessible(page);
-  await link(page, "1600–1699: 2 of 6 figures in 4 images, 33% (9.7% to 70%)").click();
+  await page.getByTitle("1600–1699: 2 of 6 figures in 4 images, 33% (9.7% to 70%)").click();
   await until(async () => (await shown(page)).sort().join() === [rest, noon].sort().join());
 
   await page.goto(`${address}#show=time&figure=${rest}&best=1&period=100`);
-  await page.getByRole("link", { name: /^1600–1699: 1 of 6 figures/ }).waitFor();
+  await page.getByTitle("1600–1699: 1 of 6 figures").waitFor();
 });
 
 flow(

@@ -91,4 +91,8 @@ fn format_3_opens_whole_with_metadata_ground_truth_and_sets() {
         collection.figure(FigureId(5)).is_ok()
             && collection.figures_of(ImageId(3)).unwrap().len() == 1
     );
+    let set = &collection.sets().unwrap()[0];
+    assert_eq!((&*set.note, &*set.notes[&FigureId(3)]), ("for the essay", "asleep"));
+    assert_eq!(collection.undo(ImageId(1)).unwrap(), Some(FigureId(2)));
+    assert_eq!(collection.figures_of(ImageId(1)).unwrap().len(), 2);
 }

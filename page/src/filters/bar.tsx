@@ -76,6 +76,14 @@ function Chips(): VNode | null {
   );
 }
 
+/** What sticks below the bar needs its height. */
+function tellHeight(bar: HTMLElement | null): () => void {
+  const tell = (): void => document.body.style.setProperty("--filters", `${bar?.offsetHeight}px`);
+  const watcher = new ResizeObserver(tell);
+  if (bar) watcher.observe(bar);
+  return () => watcher.disconnect();
+}
+
 /** Its children are the view's own tools. */
 export function FilterBar({ children }: { children?: ComponentChildren }): VNode {
   const { from, to, posture } = route.value;
@@ -85,36 +93,34 @@ export function FilterBar({ children }: { children?: ComponentChildren }): VNode
   );
   const artists = conditionsOn("artist").length;
   return (
-    <div class="filters" role="search">
-      <div class="row">
-        <Words />
-        <Menu label="Posture" isActive={Boolean(posture)}>
-          {(close) => (
-            <PostureTree
-              among={filters()}
-              chosen={list("posture")}
-              onChoose={(chosen) => {
-                go(toggled("posture", chosen.posture));
-                close();
-              }}
-            />
-          )}
-        </Menu>
-        <Menu label="Artist" isActive={artists > 0}>
-          {() => <Values column="artist" />}
-        </Menu>
-        <Menu label="Date" isActive={Boolean(from ?? to)}>
-          {(close) => <Dates close={close} />}
-        </Menu>
-        <Menu label="More" isActive={list("where").length > artists}>
-          {() => <Columns />}
-        </Menu>
-        <span class="passing" role="status">
-          {passing.data !== undefined && count(passing.data, "figure")}
-        </span>
-        {children}
-      </div>
+    <div class="filters row" role="search" ref={tellHeight}>
+      <Words />
+      <Menu label="Posture" isActive={Boolean(posture)}>
+        {(close) => (
+          <PostureTree
+            among={filters()}
+            chosen={list("posture")}
+            onChoose={(chosen) => {
+              go(toggled("posture", chosen.posture));
+              close();
+            }}
+          />
+        )}
+      </Menu>
+      <Menu label="Artist" isActive={artists > 0}>
+        {() => <Values column="artist" />}
+      </Menu>
+      <Menu label="Date" isActive={Boolean(from ?? to)}>
+        {(close) => <Dates close={close} />}
+      </Menu>
+      <Menu label="More" isActive={list("where").length > artists}>
+        {() => <Columns />}
+      </Menu>
       <Chips />
+      <span class="passing" role="status">
+        {passing.data !== undefined && count(passing.data, "figure")}
+      </span>
+      {children}
     </div>
   );
 }

@@ -13,6 +13,9 @@ const HUES: Colour[] = [
 ];
 // prettier-ignore
 const RAMP: Colour[] = [[92, 72, 178], [52, 138, 196], [62, 170, 130], [214, 180, 50], [220, 88, 48]];
+
+/** These keep their hues under any filter. */
+const STANCES = ["31A231", "31A235", "31A236", "31A233", "31A271", "31A232", "31A234"];
 const GREY: Colour = [150, 146, 138];
 
 export interface Colouring {
@@ -41,7 +44,8 @@ export function byPosture({ notations }: PoseMap, part: Part): Colouring {
   const counts = new Map<string, number>();
   for (const own of families) if (own) counts.set(own, (counts.get(own) ?? 0) + 1);
   const commonest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, HUES.length);
-  const hues = new Map(commonest.map(([own], at) => [own, HUES[at]!]));
+  const order = part === "whole" ? STANCES : commonest.map(([own]) => own);
+  const hues = new Map(order.flatMap((own, at) => (counts.has(own) ? [[own, HUES[at]!]] : [])));
   const key = [...hues].map(([posture, hue]) => ({ posture, colour: css(hue) }));
   return {
     values: painted(families, (own) => hues.get(own ?? "") ?? GREY),

@@ -16,7 +16,8 @@ function squares(places: Point[], [left, top, width, height]: Box, side: number)
     const [column, row] = [Math.floor(x / side) - first[0], Math.floor(y / side) - first[1]];
     if (column < 0 || row < 0 || column > across || row > down) return;
     const key = row * (across + 1) + column;
-    found.get(key)?.push(at) ?? found.set(key, [at]); // eslint-disable-line @typescript-eslint/no-unused-expressions
+    if (!found.has(key)) found.set(key, []);
+    found.get(key)?.push(at);
   });
   return [...found.values()];
 }
@@ -45,7 +46,7 @@ export function regions(
       const share = places.length / members.length;
       const mean = (axis: 0 | 1): number =>
         places.reduce((sum, place) => sum + place[axis], 0) / places.length;
-      if (posture && share >= 0.4)
+      if (posture && share >= 0.4 && places.length > 1)
         candidates.push({ posture, place: [mean(0), mean(1)], weight: places.length * share });
     }
   }

@@ -1,7 +1,7 @@
 /** The map itself: points, labels, thumbnails, marks and the lasso. */
 
 import type { ComponentChildren, VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Part, Placed, Point, PoseMap } from "../answers";
 import { cropAddress } from "../api";
 import { usePostureNames } from "../filters/tree";
@@ -44,6 +44,7 @@ export function Plane(props: {
   const [drawn, setDrawn] = useState<Point[]>();
   const [pointed, setPointed] = useState<number>();
   const nameOf = usePostureNames();
+  useEffect(() => setPointed(undefined), [map, ...seen]);
 
   const still = useSettled(camera, seen.join());
   const { labels, pictured } = useMemo(() => {

@@ -36,8 +36,8 @@ export function Card(props: {
         aria-label={`${link.label} figure ${figure.figure} in ${title(figure)}`}
       >
         <Crop of={figure} />
-        {figure.mirrored && <span class="tag">mirrored</span>}
       </a>
+      {figure.mirrored && <span class="tag">mirrored</span>}
       <a class="caption" href={artworkOf(figure)} title={[...about, "Open the artwork"].join("\n")}>
         <span class="title">{title(figure)}</span>
         <Credit of={figure.artwork} />

@@ -1,6 +1,6 @@
 /** Panning and zooming, by pointer, fingers, keys and buttons. */
 
-import { select } from "d3-selection";
+import { type Selection, select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -40,17 +40,19 @@ function fitted([x, y, width, height]: Box, [across, down]: Point): typeof zoomI
 /** A drag that starts on an element of the class `still` or `handle` moves nothing. */
 export function useCamera(world: Box, deepest: number): Camera {
   const ref = useRef<HTMLDivElement>(null);
-  const shown = useRef(world);
+  // What is kept in view when the element is resized, until the reader moves on from it.
+  const shown = useRef<Box | undefined>(world);
   const [size, setSize] = useState<Point>([1, 1]);
   const [{ x, y, k }, setTransform] = useState(zoomIdentity);
   const behaviour = useMemo(() => zoom<HTMLDivElement, unknown>().duration(0).clickDistance(4), []);
-  const element = () => select(ref.current!); // eslint-disable-line @typescript-eslint/explicit-function-return-type
+  const element = (): Selection<HTMLDivElement, unknown, null, undefined> => select(ref.current!);
 
   useLayoutEffect(() => {
     const accepts = (event: MouseEvent): boolean =>
       event.type === "wheel" ||
       !(event.button || (event.target as Element).closest(".still, .handle"));
     behaviour.filter(accepts).on("zoom", (event: D3ZoomEvent<HTMLDivElement, unknown>) => {
+      shown.current = undefined;
       setTransform(event.transform);
     });
     element().call(behaviour).on("dblclick.zoom", null);
@@ -64,8 +66,8 @@ export function useCamera(world: Box, deepest: number): Camera {
 
   const whole = fitted(world, size).k;
   const show = (box: Box): void => {
-    shown.current = box;
     behaviour.transform(element(), fitted(box, size));
+    shown.current = box;
   };
   useLayoutEffect(() => void (shown.current = world), world);
   useLayoutEffect(() => {
@@ -74,7 +76,7 @@ export function useCamera(world: Box, deepest: number): Camera {
       [left - width / 2, top - height / 2],
       [left + 1.5 * width, top + 1.5 * height],
     ]);
-    show(shown.current);
+    if (shown.current) show(shown.current);
   }, [...world, ...size]);
 
   const zoomBy = (factor: number): void => behaviour.scaleBy(element(), factor);

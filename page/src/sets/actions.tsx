@@ -11,7 +11,7 @@ import { act, tell } from "../site";
 import { PARTS, count } from "../words";
 import { changeSet } from "./saving";
 
-export function SetActions({ name }: { name: string }): VNode {
+export function SetActions({ name, onGone }: { name: string; onGone: () => void }): VNode {
   const [open, setOpen] = useState<"posture" | "rename" | "delete">();
   const [part, setPart] = useState("whole");
   const { data: postures } = useAnswer<Posture[]>("postures");
@@ -25,11 +25,14 @@ export function SetActions({ name }: { name: string }): VNode {
     tell({ text: `The posture “${name}” fits ${count(figures, "figure")}.`, link });
   };
   const rename = async (form: FormData): Promise<void> => {
+    if (textOf(form, "name") === name) return;
     await changeSet(name, { rename: textOf(form, "name") });
+    onGone();
     go({ set: textOf(form, "name") }, "replace");
   };
   const remove = async (): Promise<void> => {
     await send("DELETE", address("sets", { name }));
+    onGone();
     go({ set: undefined }, "replace");
   };
   return (

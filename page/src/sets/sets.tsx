@@ -58,10 +58,9 @@ function Note(props: {
   );
 }
 
-function OneSet({ set }: { set: SavedSet }): VNode {
+function Members({ set }: { set: SavedSet }): VNode {
   const { name } = set;
   const listing = useListing({ set: name });
-  useEffect(() => void (workingSet.value = name), []);
   const card = (member: Figure): VNode => {
     const { figure } = member;
     const remove = (): void => void act(() => changeSet(name, { remove: [figure] }));
@@ -83,6 +82,20 @@ function OneSet({ set }: { set: SavedSet }): VNode {
     );
   };
   return (
+    <Results listing={listing} label="Figures of the set" card={card}>
+      <Empty title="This set is empty">
+        <a href="#">Search</a>, and press the bookmark on a figure to put it here.
+      </Empty>
+    </Results>
+  );
+}
+
+function OneSet({ set }: { set: SavedSet }): VNode {
+  const { name } = set;
+  // Once it has been renamed or deleted, its figures cannot be asked for.
+  const [isGone, setGone] = useState(false);
+  useEffect(() => void (workingSet.value = name), []);
+  return (
     <section aria-label={name}>
       <div class="heading">
         <h2>{name}</h2>
@@ -98,14 +111,10 @@ function OneSet({ set }: { set: SavedSet }): VNode {
             Find more like these
           </a>
         )}
-        {canEdit.value && <SetActions name={name} />}
+        {canEdit.value && <SetActions name={name} onGone={() => setGone(true)} />}
       </div>
       <Note label="Note on the set" saved={set.note} save={(note) => changeSet(name, { note })} />
-      <Results listing={listing} label="Figures of the set" card={card}>
-        <Empty title="This set is empty">
-          <a href="#">Search</a>, and press the bookmark on a figure to put it here.
-        </Empty>
-      </Results>
+      {!isGone && <Members set={set} />}
     </section>
   );
 }

@@ -25,7 +25,7 @@ export function Chart({ of: { periods, length } }: { of: Timeline }): VNode {
     const follows = at === 0 || periods[at - 1]?.from === from - length;
     return (
       <li key={from} class={`${figures < FEW ? "few" : ""} ${follows ? "" : "gap"}`}>
-        <a href={href(view(undefined, { from, to }))} aria-label={about} title={about}>
+        <a href={href(view(undefined, { from, to }))} title={about}>
           <span class="column">
             <span class="bar" style={{ height: height(share(period)) }} />
             <span
