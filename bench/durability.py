@@ -103,7 +103,9 @@ def disk(data: Path, scratch: Path, folder: Path) -> None:
     for room in [0, 20_000, *range(100_000, 10_000_000, 450_000)]:
         ballast.unlink(missing_ok=True)
         ballast.write_bytes(bytes(max(shutil.disk_usage(folder).free - room, 0)))
-        done = subprocess.run(command(collection, *add), capture_output=True, text=True)
+        done = subprocess.run(
+            command(collection, *add), check=False, capture_output=True, text=True
+        )
         with ballast.open("ab", buffering=0) as file, suppress(OSError):
             while file.write(bytes(4096)):
                 pass
@@ -124,7 +126,10 @@ def growth(data: Path, scratch: Path) -> None:
     print("  images  ms an image  peak MB  again: s  peak MB   then s of")
     for count in (10_000, 100_000):
         add = holdings(data, scratch / str(count), 50, count)
-        collection, first = scratch / f"{count}-collection", scratch / str(count) / "pictures" / "000"
+        collection, first = (
+            scratch / f"{count}-collection",
+            scratch / str(count) / "pictures" / "000",
+        )
         gestus(collection, "add", *sorted(first.iterdir())[:49])
         seconds, peak = measured(collection, *add)
         again, again_peak = measured(collection, *add[:2])

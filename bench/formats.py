@@ -22,7 +22,7 @@ from PIL import Image
 from running import RELEASE, exported, gestus, measured
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from reference.pictures import by_pillow, by_vips, run  # noqa: E402
+from reference.pictures import by_pillow, by_vips, run
 
 # libvips's options for each form of a painting. The first five lose nothing.
 FORMS = [
@@ -45,7 +45,9 @@ def decoding(data: Path, scratch: Path) -> None:
         run(RELEASE / "examples" / "decode", path, scratch / "ours.png")
         ours = np.asarray(Image.open(scratch / "ours.png")).astype(int)
         theirs = [np.asarray(reference(path)) for reference in (by_pillow, by_vips)]
-        shown = [f"{abs(ours - t).mean():5.2f}" if t.shape == ours.shape else "    -" for t in theirs]
+        shown = [
+            f"{abs(ours - t).mean():5.2f}" if t.shape == ours.shape else "    -" for t in theirs
+        ]
         print(*shown, path.name)
 
 
@@ -90,7 +92,9 @@ def catalogue(data: Path, scratch: Path) -> None:
     (scratch / "forms").mkdir()
     (scratch / "tiny").mkdir()
     for number, path in enumerate((data / "museum" / "images").iterdir()):
-        Image.new("RGB", (8, 8), (number % 256, number // 256, 0)).save(scratch / "tiny" / path.name)
+        Image.new("RGB", (8, 8), (number % 256, number // 256, 0)).save(
+            scratch / "tiny" / path.name
+        )
     expected: list[object] = []
     for number, path in enumerate(save_forms(data / "museum" / "catalogue.csv", scratch / "forms")):
         gestus(scratch / str(number), "add", scratch / "tiny", "--metadata", path)

@@ -1,16 +1,14 @@
-// The page in real Chromium, on the sample with a catalogue. GESTUS names the binary, CHROMIUM the browser.
+// The page in real Chromium, on the sample with a catalogue.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
-
-const binary = process.env.GESTUS ?? "../target/release/gestus";
+import { binary, launch, start } from "./processes.js";
 
 export const MARKUP = "<img src=x onerror=alert(1)><b>Noon</b>";
 const CATALOGUE = `file,title,artist,date,room,credit,link
@@ -28,11 +26,7 @@ export const gestus = (...rest) =>
   execFileSync(binary, ["-c", folder, ...rest], { encoding: "utf8", stdio: "pipe" });
 
 const servers = [];
-const browser = await chromium.launch({
-  executablePath:
-    process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-  args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
-});
+const browser = await launch();
 
 after(async () => {
   await browser.close();
@@ -42,11 +36,9 @@ after(async () => {
 
 /** Gives the address of a new server. */
 export async function serve(...rest) {
-  const server = spawn(binary, ["-c", folder, ...rest, "--port", "0"], {
-    stdio: ["ignore", "pipe", "ignore"],
-  });
+  const { server, address } = await start(folder, ...rest);
   servers.push(server);
-  return String((await once(server.stdout, "data"))[0]).trim();
+  return address;
 }
 
 export async function until(condition) {

@@ -47,7 +47,7 @@ impl Table {
             ("page", Whole),
             ("title artist date", Text),
             ("earliest latest", Whole),
-            ("credit rights link note iconclass postures origin models", Text),
+            ("credit rights link set_note iconclass postures origin models", Text),
             ("score x y width height", Decimal),
         ];
         let own = own

@@ -39,7 +39,7 @@ fn searches_see_corrections_at_once_and_estimating_again_keeps_them() {
             [(FigureId(1), true), (added, true)]
         );
         assert_ne!(nearest(collection, 2).0, FigureId(2));
-        assert_eq!(museum.figure_ids(), [1, 3, 6, 4, 5]);
+        assert_eq!(museum.figure_ids(), [1, 3, 4, 5, 6]);
         assert_eq!(collection.sets().unwrap()[0].figures, [FigureId(1)]);
         assert_eq!(collection.figure(FigureId(2)).unwrap().origin, Origin::Rejected);
     };

@@ -62,6 +62,9 @@ pub async fn detail(
 ) -> Response {
     caller
         .answer(move |_, collection| {
+            if !(x + y + width + height).is_finite() {
+                return Err(Refusal::malformed("a region has four finite numbers"));
+            }
             Ok(as_jpeg(collection.detail(id, &Rect::new(x, y, width, height), side)?))
         })
         .await
