@@ -43,7 +43,9 @@ def by_pillow(path: Path) -> Image.Image:
         profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("LAB")).tobytes()
     if profile and image.mode in ("RGB", "CMYK", "L", "LAB"):
         srgb = ImageCms.createProfile("sRGB")
-        image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+        converted = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+        assert converted
+        image = converted
     return on_white(image)
 
 
@@ -74,6 +76,8 @@ def write_forms(folder: Path, plain: Path) -> None:
     to_lab = ImageCms.buildTransform(
         ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB"), "RGB", "LAB"
     )
+    lab = ImageCms.applyTransform(rgb, to_lab)
+    assert lab
     forms = {
         "grey": (rgb.convert("L"), "jpg tif jp2"),
         "grey-alpha": (veiled.convert("LA"), "png tif"),
@@ -81,7 +85,7 @@ def write_forms(folder: Path, plain: Path) -> None:
         "palette": (rgb.quantize(60), "gif bmp png tif"),
         "bilevel": (rgb.convert("1"), "tif"),
         "cmyk": (rgb.convert("CMYK"), "jpg tif"),
-        "lab": (ImageCms.applyTransform(rgb, to_lab), "tif"),
+        "lab": (lab, "tif"),
         "rgb": (rgb, "jp2 j2k"),
     }
     for name, (image, endings) in forms.items():
