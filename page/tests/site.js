@@ -43,10 +43,7 @@ export async function serve(...rest) {
 
 export async function until(condition) {
   for (let tries = 0; !(await condition()); tries++) {
-    assert.ok(
-      tries < Number(process.env.PATIENCE ?? 120_000) / 100,
-      `it never came true: ${condition}`,
-    );
+    assert.ok(tries < 1200, `it never came true: ${condition}`);
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
 }
@@ -87,7 +84,7 @@ export function flow(name, address, steps, { refusals = 0, ...window } = {}) {
   test(name, async () => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...window });
     const problems = [];
-    page.setDefaultTimeout(Number(process.env.PATIENCE ?? 60_000));
+    page.setDefaultTimeout(60_000);
     page.on("pageerror", (error) => problems.push(error.message));
     page.on("console", (message) => {
       const isExpected = () => message.text().startsWith("Failed to load") && refusals-- > 0;

@@ -65,7 +65,8 @@ impl Selection {
     pub fn rows(&self, file: &str, index: &Index) -> Arc<Rows> {
         let mut known = lock(&self.rows);
         let at = known.iter().position(|(name, _)| name == file).unwrap_or_else(|| {
-            known.push((file.into(), Arc::new(index.rows(|serial| self.serials.has(serial)))));
+            known
+                .push((file.into(), Arc::new(index.rows_by(|serials| self.serials.bits(serials)))));
             known.len() - 1
         });
         Arc::clone(&known[at].1)

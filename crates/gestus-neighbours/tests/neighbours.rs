@@ -52,8 +52,15 @@ fn sorted(
     all
 }
 
+/// Rows that are past their first searches, which only scan.
+fn used_rows(index: &Index, passes: impl Fn(i64) -> bool) -> Rows {
+    let rows = index.rows(passes);
+    (0..30).for_each(|_| drop(search(index, &vectors(1, 0), 1, 1, Some(&rows))));
+    rows
+}
+
 fn recall(index: &Index, all: &[Vector], passes: fn(i64) -> bool) -> f32 {
-    let rows = (!(0..12).all(passes)).then(|| index.rows(passes));
+    let rows = (!(0..12).all(passes)).then(|| used_rows(index, passes));
     let right = vectors(60, 99).into_iter().map(|probe| {
         let (found, last) =
             (search(index, &[probe], 20, 30, rows.as_ref()), sorted(all, &[probe], 20, passes)[19]);
@@ -83,7 +90,7 @@ fn a_scan_of_rows_that_lie_to_one_side_misses_none() {
     let all = vectors(20_000, 8);
     let (index, passes) =
         (index(&all), |key: i64| all[key as usize][10] + all[key as usize][11] > 5.0);
-    let rows = index.rows(passes);
+    let rows = used_rows(&index, passes);
     for mut probes in vectors(60, 9).as_chunks::<2>().0.iter().copied() {
         probes.iter_mut().for_each(|probe| probe[10] -= 90.0);
         assert_eq!(

@@ -67,7 +67,12 @@ fn test(conditions: &[&Condition]) -> impl Fn(&str) -> bool {
     let parts: Vec<String> = parts.iter().map(|condition| plain(&condition.value)).collect();
     let wholes: HashSet<String> =
         wholes.iter().map(|condition| caseless(&condition.value)).collect();
+    // Most cells are told from a few plain values without being copied.
+    let is_plain = parts.is_empty() && wholes.len() <= 4;
     move |cell| {
+        if is_plain && cell.bytes().all(|sign| sign.is_ascii() && sign != b';' && sign != b'|') {
+            return wholes.iter().any(|whole| whole.eq_ignore_ascii_case(cell.trim()));
+        }
         let (whole, plain) =
             (caseless(cell), if parts.is_empty() { String::new() } else { plain(cell) });
         wholes.contains(&whole)

@@ -128,8 +128,11 @@ impl Index {
 
     /// The rows whose keys pass.
     pub fn rows(&self, passes: impl Fn(i64) -> bool) -> Rows {
-        let word =
-            |keys: &[i64]| keys.iter().rfold(0, |word, &key| word << 1 | u64::from(passes(key)));
+        self.rows_by(|keys| keys.iter().rfold(0, |word, &key| word << 1 | u64::from(passes(key))))
+    }
+
+    /// Like [`Self::rows`]. `word` gives a bit for each of up to 64 keys, the first key's lowest.
+    pub fn rows_by(&self, word: impl Fn(&[i64]) -> u64) -> Rows {
         Rows::new(self.keys().chunks(64).map(word).collect())
     }
 
@@ -157,6 +160,9 @@ impl Index {
         };
         let walks = steps < patience;
         let kept = count.saturating_mul(if search.remoteness.is_some() { REMOTE_SPARE } else { 1 });
+        if let Some(rows) = allowed.filter(|rows| rows.is_new()) {
+            return self.best(rows.scan(graph.codes, &targets, kept), search);
+        }
         let found = allowed
             .and_then(|rows| rows.scan_edge(graph.codes, &targets, kept, !walks))
             .or_else(|| {

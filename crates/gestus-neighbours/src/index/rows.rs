@@ -1,6 +1,12 @@
 //! Some of an index's rows, and scanning them.
 
-use std::{array, sync::OnceLock};
+use std::{
+    array,
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use multiversion::multiversion;
 use rayon::prelude::*;
@@ -18,6 +24,10 @@ const SAMPLE: usize = 20_000;
 /// The most rows of an [`Edge`].
 const EDGE: usize = 1 << 18;
 
+/// So many searches scan all rows, since an edge takes as long as several scans, and a user who
+/// tries filters keeps few of them.
+const FIRST_SEARCHES: usize = 24;
+
 /// So many rows are scanned at a time, and so many words of bits by one core.
 const BLOCK: usize = 1024;
 const CORE_WORDS: usize = 2048;
@@ -26,11 +36,12 @@ const CORE_WORDS: usize = 2048;
 pub(super) type Target = (Code, f32);
 
 /// Some of an index's rows.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Rows {
     words: Vec<u64>,
     pub(super) count: usize,
     edge: OnceLock<Edge>,
+    searches: AtomicUsize,
 }
 
 /// The rows that lie furthest towards the rest of the index, in that order.
@@ -60,7 +71,7 @@ fn mean(codes: &[Code], rows: impl ExactSizeIterator<Item = usize>) -> Vector {
 
 /// The rows whose bits are set, where the first bit stands for row `first`.
 fn set_rows(words: &[u64], first: usize) -> Vec<u32> {
-    let mut rows = Vec::with_capacity(BLOCK);
+    let mut rows = Vec::with_capacity(words.iter().map(|word| word.count_ones() as usize).sum());
     for (mut word, start) in words.iter().copied().zip((first as u32..).step_by(64)) {
         while word != 0 {
             rows.push(start + word.trailing_zeros());
@@ -98,7 +109,12 @@ fn offer(best: &mut Best, targets: &[Target], rows: &[u32], codes: &[Code]) {
 impl Rows {
     pub(super) fn new(words: Vec<u64>) -> Self {
         let count = words.iter().map(|word| word.count_ones() as usize).sum();
-        Self { words, count, edge: OnceLock::new() }
+        Self { words, count, edge: OnceLock::new(), searches: AtomicUsize::new(0) }
+    }
+
+    /// Counts a search, and says whether it is one of the first.
+    pub(super) fn is_new(&self) -> bool {
+        self.searches.fetch_add(1, Ordering::Relaxed) < FIRST_SEARCHES
     }
 
     pub(super) fn has(&self, row: u32) -> bool {
@@ -126,10 +142,9 @@ impl Rows {
     /// The `count` rows nearest to any target, and perhaps some more.
     pub(super) fn scan(&self, codes: &[Code], targets: &[Target], count: usize) -> Vec<Near> {
         let scan = |(at, words): (usize, &[u64])| {
-            let (mut best, firsts) = (Best::new(count), (at * CORE_WORDS * 64..).step_by(BLOCK));
-            for (words, first) in words.chunks(BLOCK / 64).zip(firsts) {
-                let rows = set_rows(words, first);
-                offer(&mut best, targets, &rows, &gather(codes, &rows));
+            let mut best = Best::new(count);
+            for rows in set_rows(words, at * CORE_WORDS * 64).chunks(BLOCK) {
+                offer(&mut best, targets, rows, &gather(codes, rows));
             }
             best.into_sorted()
         };

@@ -12,7 +12,7 @@ use super::{
 };
 
 /// Of more figures, an even sample is shown.
-const MAX_SPOTS: usize = 100_000;
+const MAX_SPOTS: usize = 60_000;
 
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
@@ -39,7 +39,7 @@ pub struct MapReport {
     years: Vec<Option<i32>>,
 }
 
-/// Up to 100,000 figures on a part's map, or null if it has not been made.
+/// Up to 60,000 figures on a part's map, or null if it has not been made.
 #[utoipa::path(get, path = "/api/map", params(Which, Filters), responses((status = 200, body = Option<MapReport>)))]
 pub async fn map(
     caller: Caller,
