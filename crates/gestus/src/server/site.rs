@@ -14,6 +14,9 @@ use utoipa::ToSchema;
 
 use crate::Options;
 
+/// Of more figures, the map shows an even sample.
+pub(super) const MAX_SPOTS: usize = 60_000;
+
 /// What the page says about pictures that are being added.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(tag = "state", rename_all = "lowercase")]
@@ -103,11 +106,13 @@ impl Site {
         }
     }
 
-    /// Reads what the first filters and counts will need. If that fails, so will they, and say why.
+    /// Reads what the first filters, counts and map will need. If that fails, so will they, and say why.
     pub(super) fn warm_up(&self) {
         let (collection, all) = (&self.collection, Filter::default());
         let _ = collection.timeline(&all, &all, None);
         let _ = collection.values_of("artist", &all);
         let _ = collection.postures(Language::default());
+        // Its rows lie all over a large catalogue, and take seconds to come from the disk.
+        let _ = collection.map_of(Part::Whole, &all, MAX_SPOTS);
     }
 }

@@ -10,9 +10,7 @@ use super::{
     caller::{Asked, Caller},
     parameters::{Examples, Filters, Paging},
 };
-
-/// Of more figures, an even sample is shown.
-const MAX_SPOTS: usize = 60_000;
+use crate::server::site::MAX_SPOTS;
 
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
