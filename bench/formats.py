@@ -121,7 +121,15 @@ def figures(data: Path, scratch: Path) -> None:
             out = f"{folder / path.stem}{form}"
             if "cmyk" in form or "p3" in form:
                 profile = "cmyk" if "cmyk" in form else "p3"
-                run("vips", "icc_transform", path, f"{out}[Q=95]", profile, "--embedded")
+                run("vips", "colourspace", path, scratch / "colour.v", "srgb")
+                run(
+                    "vips",
+                    "icc_transform",
+                    scratch / "colour.v",
+                    f"{out}[Q=95]",
+                    profile,
+                    "--embedded",
+                )
             elif "deep" in form:
                 run("vips", "linear", path, scratch / "wide.v", 257, 0)
                 run("vips", "cast", scratch / "wide.v", out, "ushort")

@@ -40,7 +40,7 @@ function Counts(): VNode | null {
   );
 }
 
-function Messages(): VNode {
+export function Messages(): VNode {
   const told = message.value;
   const dismiss = (): void => void (message.value = undefined);
   return (

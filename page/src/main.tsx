@@ -5,6 +5,7 @@ import { readRoute } from "./route";
 import { acceptPictures } from "./search/picture";
 import { skeletons, theme } from "./settings";
 import { followStatus, refresh } from "./site";
+import { Study } from "./study";
 
 function readAddress(): void {
   if (takeToken()) void refresh();
@@ -15,8 +16,12 @@ const { dataset } = document.documentElement;
 skeletons.subscribe((value) => (dataset.skeletons = value));
 theme.subscribe((value) => (dataset.theme = value));
 history.scrollRestoration = "manual";
-addEventListener("hashchange", readAddress);
-readAddress();
-followStatus();
-acceptPictures();
-render(<App />, document.body);
+if ("study" in document.body.dataset) {
+  render(<Study />, document.body);
+} else {
+  addEventListener("hashchange", readAddress);
+  readAddress();
+  followStatus();
+  acceptPictures();
+  render(<App />, document.body);
+}

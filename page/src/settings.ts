@@ -18,3 +18,9 @@ export const language = kept("language", "en");
 
 /** The set that figures are saved into. */
 export const workingSet = kept("set", "");
+
+/** Who votes in a study: a random name. */
+export const participant = kept(
+  "participant",
+  crypto.getRandomValues(new Uint32Array(3)).join("-"),
+);

@@ -9,7 +9,7 @@ use rusqlite::{
 const SIDE: u32 = 16;
 
 /// Two sketches of one picture correlate at least so well.
-const ALIKE: f32 = 0.97;
+const ALIKE: f32 = 0.98;
 
 /// The picture as a small square of greys.
 #[derive(Clone, Debug)]

@@ -4,16 +4,16 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use burn::tensor::{
     Device, Int, Tensor, TensorData,
-    activation::{gelu, softmax},
+    activation::{gelu, relu, softmax},
 };
 use gestus_vision::{
-    network::{Layer, NORM_EPSILON, Ops, Rearrangement, Weights},
+    network::{Constant, Layer, Ops, Rearrangement, Weights, transformer},
     view::Grid,
 };
 
 use crate::{
     kernels::{self, FrozenLinear},
-    tensors::tensor,
+    tensors::{constant, tensor},
 };
 
 /// The trained matrices by name, transposed: a row per input.
@@ -44,17 +44,21 @@ impl<'a> Frozen<'a> {
     }
 
     /// On the processor with the fused kernels, which multiply by the base weights of `layers` in
-    /// int8.
+    /// int8, a transformer's apart.
     pub fn fused(layers: Vec<Layer>, weights: &'a Weights) -> Self {
-        let layers = layers.into_iter().filter_map(|layer| {
-            let linear = FrozenLinear::new(
-                weights.part(&layer.name, "weight")?,
-                weights.part(&layer.name, "bias")?,
-            );
-            Some((layer.name, Arc::new(linear)))
-        });
-        let gains = Self::with_tensors(weights, Device::flex(), |name| name.ends_with(".gain"));
-        Self { fused: Some(layers.collect()), ..gains }
+        let layers =
+            layers.into_iter().filter(|layer| !transformer::has(&layer.name)).filter_map(|layer| {
+                let linear = FrozenLinear::new(
+                    weights.part(&layer.name, "weight")?,
+                    weights.part(&layer.name, "bias")?,
+                );
+                Some((layer.name, Arc::new(linear)))
+            });
+        let is_plain = |name: &str| name.ends_with(".gain") || transformer::has(name);
+        Self {
+            fused: Some(layers.collect()),
+            ..Self::with_tensors(weights, Device::flex(), is_plain)
+        }
     }
 
     /// In floating point, with burn's own operations: for a GPU, and the measure for the kernels.
@@ -82,8 +86,8 @@ impl<'a> Frozen<'a> {
     }
 
     fn linear(&self, x: Tensor<2>, layer: &str) -> Tensor<2> {
-        match &self.fused {
-            Some(layers) => kernels::frozen_linear(x, layers[layer].clone()),
+        match self.fused.as_ref().and_then(|layers| layers.get(layer)) {
+            Some(packed) => kernels::frozen_linear(x, packed.clone()),
             None => {
                 let [weight, bias] = self.weight_and_bias(layer);
                 x.matmul(weight.transpose()) + bias
@@ -97,7 +101,7 @@ pub struct Pass<'a> {
     frozen: &'a Frozen<'a>,
     /// This pass's own leaves, so that passes on different threads share no graph.
     pub parameters: Parameters,
-    grid: Grid,
+    pub grid: Grid,
 }
 
 impl<'a> Pass<'a> {
@@ -126,6 +130,10 @@ impl<'a> Pass<'a> {
         self.parameters.into_iter().map(gradient).collect()
     }
 
+    pub fn device(&self) -> &Device {
+        &self.frozen.device
+    }
+
     fn parameter(&self, layer: &str, part: &str) -> Option<Tensor<2>> {
         self.parameters.get(&format!("{layer}.{part}")).cloned()
     }
@@ -149,15 +157,20 @@ impl Ops for Pass<'_> {
         y + x.matmul(down).matmul(up)
     }
 
-    fn norm(&mut self, x: Tensor<2>, layer: Option<&str>) -> Tensor<2> {
+    fn norm_with(&mut self, x: Tensor<2>, layer: Option<&str>, epsilon: f32) -> Tensor<2> {
+        let trained = layer
+            .and_then(|layer| self.parameter(layer, "weight").zip(self.parameter(layer, "bias")));
+        if let Some((weight, bias)) = trained {
+            return self.norm_with(x, None, epsilon) * weight.transpose() + bias.transpose();
+        }
         if self.frozen.is_fused() {
             let affine = layer.map(|layer| {
                 ["weight", "bias"].map(|part| &self.frozen.weights[&format!("{layer}.{part}")])
             });
-            return kernels::norm(x, affine);
+            return kernels::norm(x, affine, epsilon);
         }
         let centred = x.clone() - x.mean_dim(1);
-        let y = centred.clone() / (centred.square().mean_dim(1) + NORM_EPSILON).sqrt();
+        let y = centred.clone() / (centred.square().mean_dim(1) + epsilon).sqrt();
         let affine = layer.map(|layer| self.frozen.weight_and_bias(layer));
         affine.into_iter().fold(y, |y, [weight, bias]| y * weight + bias)
     }
@@ -166,21 +179,36 @@ impl Ops for Pass<'_> {
         if self.frozen.is_fused() { kernels::gelu(x) } else { gelu(x) }
     }
 
+    fn relu(&mut self, x: Tensor<2>) -> Tensor<2> {
+        relu(x)
+    }
+
+    fn largest(&mut self, x: Tensor<2>, parts: usize) -> Tensor<2> {
+        let [tokens, channels] = x.dims();
+        x.reshape([tokens, parts, channels / parts]).max_dim(1).reshape([tokens, channels / parts])
+    }
+
+    fn constant(&mut self, which: Constant) -> Tensor<2> {
+        constant(which.matrix(self.grid), &self.frozen.device)
+    }
+
+    fn attend(&mut self, qkv: [Tensor<2>; 3], heads: usize) -> Tensor<2> {
+        let ([tokens, width], [_, values]) = (qkv[0].dims(), qkv[2].dims());
+        // Each is [heads, tokens, channels of a head].
+        let [query, key, value] = qkv.map(|x| {
+            let [tokens, channels] = x.dims();
+            x.reshape([tokens, heads, channels / heads]).swap_dims(0, 1)
+        });
+        let attention = softmax(query.matmul(key.transpose()) / ((width / heads) as f32).sqrt(), 2);
+        attention.matmul(value).swap_dims(0, 1).reshape([tokens, values])
+    }
+
     fn attention(&mut self, qkv: Tensor<2>, heads: usize) -> Tensor<2> {
         if self.frozen.is_fused() {
             return kernels::attention(qkv, heads);
         }
-        let [tokens, channels] = qkv.dims();
-        let width = channels / 3;
-        // Each is [heads, tokens, channels of a head].
-        let [query, key, value] = [0, 1, 2].map(|third| {
-            qkv.clone()
-                .narrow(1, third * width, width)
-                .reshape([tokens, heads, width / heads])
-                .swap_dims(0, 1)
-        });
-        let attention = softmax(query.matmul(key.transpose()) / ((width / heads) as f32).sqrt(), 2);
-        attention.matmul(value).swap_dims(0, 1).reshape([tokens, width])
+        let width = qkv.dims()[1] / 3;
+        self.attend([0, 1, 2].map(|third| qkv.clone().narrow(1, third * width, width)), heads)
     }
 
     fn add(&mut self, a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
@@ -194,10 +222,14 @@ impl Ops for Pass<'_> {
     fn rearrange(&mut self, x: Tensor<2>, how: Rearrangement) -> Tensor<2> {
         let [tokens, channels] = x.dims();
         let (rows, channels) = (how.rows(self.grid), channels / how.split());
-        let count = rows.len();
+        if self.frozen.is_fused() {
+            return kernels::gather(x, rows, channels, how.join());
+        }
+        let (count, mut x) = (rows.len(), x.reshape([tokens * how.split(), channels]));
+        if how.pads() {
+            x = Tensor::cat(vec![x, self.constant(Constant::Zeros { rows: 1, channels })], 0);
+        }
         let rows = Tensor::<1, Int>::from_data(TensorData::new(rows, [count]), &x.device());
-        x.reshape([tokens * how.split(), channels])
-            .select(0, rows)
-            .reshape([count / how.join(), channels * how.join()])
+        x.select(0, rows).reshape([count / how.join(), channels * how.join()])
     }
 }

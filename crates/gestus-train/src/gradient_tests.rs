@@ -45,8 +45,9 @@ fn trained(stage: Stage, base: &Base) -> Trained {
         rank: 4,
         width: 64,
         outlines: stage == Stage::Keypoints,
+        ..Architecture::default()
     };
-    let network = Network::new(stage, architecture, base.backbone).unwrap();
+    let network = Network::new(stage, architecture, base).unwrap();
     let mut weights = start::fresh(&network, &base.weights, 1);
     let mut random = random::stream(1, Purpose::Augment, 0, 0);
     weights

@@ -6,6 +6,7 @@ use gestus_vision::{
     network::{Matrix, Network},
     workers,
 };
+use rand::{RngExt, seq::IndexedRandom};
 
 use crate::{
     Error, Recipe,
@@ -14,11 +15,11 @@ use crate::{
     data::Example,
     history::Record,
     optimiser::{Optimiser, accumulate},
-    random::Random,
+    random::{Purpose, Random},
     recipe::Augment,
     sampler::Draw,
     stem::Stem,
-    task::{Loss, Task},
+    task::{Loss, Task, sets},
     teacher::FixedTeacher,
     tensors::{constant, matrix},
 };
@@ -45,7 +46,10 @@ impl<T: Task> Learner<'_, T> {
     /// The names of the loss's terms. That of the unlabelled examples comes last.
     pub fn terms(&self) -> Vec<&'static str> {
         let unlabelled = self.recipe.has_unlabelled().then_some("unlabelled");
-        T::terms(&self.network.architecture).iter().copied().chain(unlabelled).collect()
+        let architecture = &self.network.architecture;
+        let terms =
+            architecture.transformer.map_or(T::terms(architecture), |_| sets::terms(T::STAGE));
+        terms.iter().copied().chain(unlabelled).collect()
     }
 
     /// Each core takes whole examples; their gradients are summed in the batch's order.
@@ -70,12 +74,21 @@ impl<T: Task> Learner<'_, T> {
         let Recipe { seed, schedule, teacher, data, .. } = self.recipe;
         let (set, example) = (&data[draw.set], &self.examples[draw.set][draw.example]);
         let unlabelled = set.role().is_unlabelled();
-        let picture = match Picture::open(&example.path) {
+        let (mut style, share) = (
+            draw.random(*seed, Purpose::Stylise),
+            set.stylised.as_ref().map_or(0.0, |stylised| stylised.share),
+        );
+        let path = example
+            .stylised
+            .choose(&mut style)
+            .filter(|_| style.random_bool(share))
+            .unwrap_or(&example.path);
+        let picture = match Picture::open(path) {
             Ok(picture) => picture,
             Err(_) if unlabelled => return Ok(None),
-            Err(cause) => return Err(Error::input(&example.path, cause)),
+            Err(cause) => return Err(Error::input(path, cause)),
         };
-        let mut random = draw.random(*seed);
+        let mut random = draw.random(*seed, Purpose::Augment);
         let Some(labels) = example.labels::<T>(&picture, self.detector.as_ref(), &mut random)?
         else {
             return Ok(None);
@@ -83,20 +96,24 @@ impl<T: Task> Learner<'_, T> {
         let (shot, labels) = match unlabelled {
             true => self.taught(&labels, &picture, optimiser, &mut random)?,
             false => {
-                let (patches, augment) = (self.network.architecture.patches, &self.recipe.augment);
-                let view = T::view(&labels, picture.bounds(), patches, augment, &mut random);
+                let (framing, augment) =
+                    (self.network.architecture.framing(), &self.recipe.augment);
+                let view = T::view(&labels, picture.bounds(), framing, augment, &mut random);
                 (Shot::varied(view, augment, &mut random), labels)
             }
         };
         let features = match set.views.filter(|_| !unlabelled) {
-            Some(_) => self.stem.run_cached(&example.path, &picture, &shot)?,
+            Some(_) => self.stem.run_cached(path, &picture, &shot)?,
             None => self.stem.run(&picture, &shot)?,
         };
 
         let mut pass = Pass::new(self.frozen, &optimiser.parameters, shot.view.grid);
         let outputs = self.rest(&mut pass, features);
-        let Loss { terms, tally } =
-            T::loss(outputs, &T::labels_in(&labels, &shot.view), shot.view.grid);
+        let labels = T::labels_in(&labels, &shot.view);
+        let Loss { terms, tally } = match self.network.architecture.transformer {
+            Some(_) => sets::loss(outputs, &T::targets(&labels, shot.view.frame())),
+            None => T::loss(outputs, &labels, shot.view.grid),
+        };
         let weight = match unlabelled {
             true => teacher.weight / self.recipe.unlabelled_batch() as f32,
             false => 1.0 / schedule.batch as f32,
@@ -124,9 +141,9 @@ impl<T: Task> Learner<'_, T> {
         optimiser: &Optimiser,
         random: &mut Random,
     ) -> Result<(Shot, T::Labels), Error> {
-        let (bounds, patches) = (picture.bounds(), self.network.architecture.patches);
-        let teacher_patches = self.fixed_teacher.as_ref().map_or(patches, |fixed| fixed.patches);
-        let weak = T::view(subject, bounds, teacher_patches, &Augment::default(), random);
+        let (bounds, own) = (picture.bounds(), &self.network.architecture);
+        let teachers = self.fixed_teacher.as_ref().map_or(own, |fixed| &fixed.architecture);
+        let weak = T::view(subject, bounds, teachers.framing(), &Augment::default(), random);
         let outputs = match &self.fixed_teacher {
             Some(fixed) => fixed.outputs(picture, &weak)?,
             None => {
@@ -135,10 +152,14 @@ impl<T: Task> Learner<'_, T> {
                 self.rest(&mut pass, features).into_iter().map(matrix).collect()
             }
         };
-        let labels = T::pseudo_labels(subject, &outputs, weak, &self.recipe.teacher);
+        let labels = match teachers.transformer {
+            Some(_) => T::pseudo_set(subject, &outputs[0], weak, &self.recipe.teacher),
+            None => T::pseudo_labels(subject, &outputs, weak, &self.recipe.teacher),
+        };
 
-        let framing = Augment { rotation: 0.0, ..self.recipe.augment };
-        let strong = Shot::strong(T::view(&labels, bounds, patches, &framing, random), random);
+        let upright = Augment { rotation: 0.0, ..self.recipe.augment };
+        let strong =
+            Shot::strong(T::view(&labels, bounds, own.framing(), &upright, random), random);
         Ok((if T::ERASES { strong.with_erasing(random) } else { strong }, labels))
     }
 

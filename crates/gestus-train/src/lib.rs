@@ -1,7 +1,7 @@
 //! Training of the detector and the keypoint network, from COCO files and unlabelled pictures.
 //!
-//! A [`Recipe`] describes a run, and [`Run::train`] carries it out. The [`embedding`] of poses has
-//! its own two.
+//! A [`Recipe`] describes a run, and [`Run::train`] carries it out. The [`embedding`] of poses and
+//! the transfer of [`style`] have their own two.
 
 mod augment;
 mod autodiff;
@@ -19,9 +19,13 @@ mod optimiser;
 mod plot;
 mod random;
 pub mod recipe;
+#[cfg(test)]
+mod reference_tests;
 mod sampler;
 mod start;
 mod stem;
+mod steps;
+pub mod style;
 mod task;
 mod teacher;
 mod tensors;
@@ -30,4 +34,5 @@ mod trainer;
 pub use device::Device;
 pub use error::Error;
 pub use recipe::Recipe;
-pub use trainer::{Means, Run, Step};
+pub use steps::Step;
+pub use trainer::{Means, Run};

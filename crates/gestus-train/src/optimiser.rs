@@ -12,14 +12,11 @@ use burn::{
 use gestus_vision::{network::Weights, workers};
 
 use crate::{
-    Error, Step,
+    Error,
     autodiff::Parameters,
-    recipe::Schedule,
+    recipe::{Method, Schedule},
     tensors::{matrix, tensor},
 };
-
-/// A batch's gradient is shortened to this length, so that no batch outweighs the others.
-const MAX_GRADIENT: f32 = 1.0;
 
 const MUON_MOMENTUM: f32 = 0.9;
 
@@ -47,6 +44,15 @@ pub fn accumulate(sum: &mut Parameters, gradients: Parameters) {
             Entry::Occupied(mut sum) => drop(sum.insert(gradient + sum.get().clone())),
         }
     }
+}
+
+/// The terms and the gradients of a batch's groups, summed in their order.
+pub fn sum(lessons: Vec<(Vec<f32>, Parameters)>) -> (Vec<f32>, Parameters) {
+    let sum = lessons.into_iter().reduce(|(loss, mut gradients), (more_loss, more)| {
+        accumulate(&mut gradients, more);
+        (loss.iter().zip(more_loss).map(|(a, b)| a + b).collect(), gradients)
+    });
+    sum.unwrap_or_default()
 }
 
 /// The trained matrices with the running means of their gradients.
@@ -86,30 +92,11 @@ impl Optimiser {
         fits.then_some(weights).ok_or(Error::Diverged(steps))
     }
 
-    /// A [step](Self::step) with its report, unless a term of the loss is not finite.
-    pub fn take_step(
-        &mut self,
-        terms: &[&'static str],
-        loss: &[f32],
-        gradients: &Parameters,
-        schedule: &Schedule,
-        step: usize,
-    ) -> Result<Step, Error> {
-        if !loss.iter().all(|term| term.is_finite()) {
-            return Err(Error::Diverged(step + 1));
-        }
-        self.step(gradients, schedule, step);
-        Ok(Step {
-            number: step + 1,
-            loss: terms.iter().copied().zip(loss.iter().copied()).collect(),
-        })
-    }
-
     /// Moves the parameters against the gradients. Steps are counted from 0.
     pub fn step(&mut self, gradients: &Parameters, schedule: &Schedule, step: usize) {
         let squares =
             gradients.values().map(|gradient| gradient.clone().square().sum().into_scalar::<f32>());
-        let clip = (MAX_GRADIENT / squares.sum::<f32>().sqrt()).min(1.0);
+        let clip = (schedule.clip / squares.sum::<f32>().sqrt()).min(1.0);
         let names: Vec<&String> = gradients.keys().collect();
         let updates = workers::map(&names, |&name| {
             self.update(name, gradients[name].clone() * clip, schedule, step)
@@ -127,7 +114,8 @@ impl Optimiser {
         }
     }
 
-    /// Muon for the inner matrices; AdamW for biases and for the layers that give outputs.
+    /// Muon is only for the inner matrices; biases, normalisations and the layers that give outputs
+    /// always get AdamW.
     fn update(
         &self,
         name: &str,
@@ -135,12 +123,15 @@ impl Optimiser {
         schedule: &Schedule,
         step: usize,
     ) -> (Tensor<2>, Vec<(String, Tensor<2>)>) {
-        let (parameter, rate) = (self.parameters[name].clone(), schedule.rate(step));
+        let share = if name.starts_with("block") { schedule.backbone_share } else { 1.0 };
+        let (parameter, rate) = (self.parameters[name].clone(), share * schedule.rate(step));
         let [mean_name, square_name] = ["mean", "square"].map(|moment| format!("{name}.{moment}"));
         let moment =
             |name: &str| self.moments.get(name).cloned().unwrap_or_else(|| gradient.zeros_like());
-        let is_bias = name.ends_with(".bias");
-        if is_bias || name.starts_with("head.output") || name.starts_with("head.states") {
+        let is_bias = name.ends_with(".bias") || name.contains("norm");
+        let is_adam = schedule.optimiser == Method::Adam;
+        if is_adam || is_bias || name.starts_with("head.output") || name.starts_with("head.states")
+        {
             let momentum = AdaptiveMomentumState {
                 time: step,
                 moment_1: moment(&mean_name),
@@ -149,7 +140,7 @@ impl Optimiser {
             };
             let decay = if is_bias { 0.0 } else { schedule.weight_decay };
             let adam = AdamWConfig::new()
-                .with_beta_2(0.99)
+                .with_beta_2(if is_adam { 0.999 } else { 0.99 })
                 .with_epsilon(1e-8)
                 .with_weight_decay(decay)
                 .build();

@@ -10,6 +10,7 @@ pub enum Purpose {
     ChooseSet,
     Shuffle,
     Augment,
+    Stylise,
 }
 
 pub type Random = Xoshiro256PlusPlus;

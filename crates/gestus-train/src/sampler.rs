@@ -18,13 +18,8 @@ pub struct Draw {
 
 impl Draw {
     /// The random numbers that vary the example.
-    pub fn random(&self, seed: u64) -> Random {
-        random::stream(
-            seed,
-            Purpose::Augment,
-            (self.set as u64) << 48 | self.example as u64,
-            self.variation,
-        )
+    pub fn random(&self, seed: u64, purpose: Purpose) -> Random {
+        random::stream(seed, purpose, (self.set as u64) << 48 | self.example as u64, self.variation)
     }
 }
 

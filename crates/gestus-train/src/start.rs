@@ -16,9 +16,21 @@ use crate::{
 /// A new detector gives every patch this logit: figures are rare.
 const FIRST_SCORE: f32 = -4.0;
 
-/// Adapters that change nothing yet, and a random head.
+/// The base's own weights or adapters that change nothing yet, and a random head.
 pub fn fresh(network: &Network, base: &Weights, seed: u64) -> Weights {
     let mut weights = random(network.parameters(base), seed);
+    for (name, matrix) in &mut weights.0 {
+        match base.0.get(name) {
+            Some(pretrained) => matrix.clone_from(pretrained),
+            None if name.ends_with("norm.weight") => matrix.values.fill(1.0),
+            // Queries that start alike would take long to part ways.
+            None if name == "queries.weight" => {
+                let gain = (3.0 * matrix.columns as f32).sqrt();
+                matrix.values.iter_mut().for_each(|value| *value *= gain);
+            }
+            None => {}
+        }
+    }
     if network.stage == Stage::Detector {
         weights.0.entry("head.output.bias".into()).and_modify(|bias| bias.values[0] = FIRST_SCORE);
     }

@@ -48,9 +48,11 @@ impl<'a> Stem<'a> {
         if let Some(session) = &self.session {
             return Ok(session.run(&pixels, grid)?);
         }
-        let positions = backbone::positions(&self.base.weights[backbone::POSITIONS], grid);
-        let [patches, positions] = [backbone::patches(&pixels, grid), positions]
-            .map(|input| constant(input, &self.frozen.device));
+        let inputs = match self.base.weights.0.get(backbone::POSITIONS) {
+            Some(table) => [backbone::patches(&pixels, grid), backbone::positions(table, grid)],
+            None => [backbone::pixels(&pixels), Matrix::zeros([1, 1])],
+        };
+        let [patches, positions] = inputs.map(|input| constant(input, &self.frozen.device));
         let mut pass = Pass::fixed(self.frozen, &Parameters::new(), grid);
         Ok(self.network.stem(&mut pass, patches, positions).into_iter().map(matrix).collect())
     }

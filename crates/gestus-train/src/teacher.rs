@@ -6,7 +6,7 @@ use gestus_vision::{
     Picture,
     base::Base,
     files,
-    network::{Matrix, Session, Stage, Storage, onnx::Precision},
+    network::{Architecture, Matrix, Session, Stage, Storage, onnx::Precision},
     view::View,
 };
 
@@ -16,7 +16,7 @@ use crate::{Error, start};
 /// is the running mean of the student that [`crate::optimiser::Optimiser`] keeps.
 pub struct FixedTeacher {
     session: Session,
-    pub patches: usize,
+    pub architecture: Architecture,
     pub checksum: String,
 }
 
@@ -25,8 +25,8 @@ impl FixedTeacher {
         let trained = start::read(path, stage, base)?;
         Ok(Self {
             session: trained.session(base, Precision::Int8)?,
-            patches: trained.network.architecture.patches,
             checksum: files::checksum(&trained.weights.encode(Storage::Single, &())),
+            architecture: trained.network.architecture,
         })
     }
 

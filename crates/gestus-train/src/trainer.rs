@@ -9,20 +9,22 @@ use gestus_vision::{
     Detector, Models, Trained,
     base::{Base, BaseSource},
     files,
-    network::{Network, Stage, Storage, Weights},
+    network::{Architecture, Network, Stage, Storage, Weights},
 };
 
 use crate::{
-    Device, Error, Recipe,
+    Device, Error, Recipe, Step,
     autodiff::Frozen,
     checkpoint, data,
     history::History,
     learner::{Learner, Lesson},
     optimiser::Optimiser,
     plot::Chart,
+    recipe::first_broken,
     sampler::Sampler,
     start,
     stem::Stem,
+    steps::Course,
     task::{Task, detector::Detecting, keypoints::Posing},
     teacher::FixedTeacher,
 };
@@ -48,15 +50,6 @@ pub struct Means {
     pub teacher: Option<PathBuf>,
     /// Their detector picks the keypoint network's examples in pictures without boxes.
     pub models: Models,
-}
-
-/// A finished step.
-#[derive(Clone, Debug)]
-pub struct Step {
-    /// Counted from 1.
-    pub number: usize,
-    /// The terms of the batch's mean loss.
-    pub loss: Vec<(&'static str, f32)>,
 }
 
 impl Run {
@@ -95,20 +88,34 @@ impl Run {
     fn train_for<T: Task>(
         &self,
         means: &Means,
-        mut on_step: impl FnMut(&Step) -> ControlFlow<()>,
+        on_step: impl FnMut(&Step) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let (recipe, schedule) = (&self.recipe, &self.recipe.schedule);
         let device = means.device.open()?;
         let split_seed = recipe.split_seed.unwrap_or(recipe.seed);
         let sets = recipe.data.iter().map(|set| data::load::<T>(set, &self.data, split_seed));
         let (examples, held_out): (Vec<_>, Vec<_>) = sets.collect::<Result<_, _>>()?;
-        let base = self.base.load()?;
-        let network = Network::new(self.stage, recipe.network.clone(), base.backbone)
+        let base = self.base.load_named(recipe.network.base)?;
+        let network = Network::new(self.stage, recipe.network.clone(), &base)
             .map_err(|problem| Error::input(Path::new("the recipe's [network]"), problem))?;
         let first = self.first_weights(&network, &base)?;
         let teacher =
             means.teacher.as_ref().map(|path| FixedTeacher::read(path, self.stage, &base));
         let fixed_teacher = teacher.transpose()?;
+        let predicts_sets = |architecture: &Architecture| architecture.transformer.is_some();
+        let problem = first_broken([
+            (
+                !first.0.is_empty() || schedule.steps == 0,
+                "it trains nothing; give [network] a rank",
+            ),
+            (
+                fixed_teacher.as_ref().is_none_or(|teacher| {
+                    predicts_sets(&teacher.architecture) == predicts_sets(&recipe.network)
+                }),
+                "a transformer can only teach a transformer, and be taught by one",
+            ),
+        ]);
+        problem.map_err(|problem| Error::input(Path::new("the recipe"), problem))?;
 
         let averages = recipe.has_unlabelled() && fixed_teacher.is_none();
         let mut optimiser =
@@ -147,18 +154,18 @@ impl Run {
         let terms = learner.terms();
         let has_figures = |set: &Vec<_>| set.iter().map(data::Example::has_figure::<T>).collect();
         let sampler = Sampler::new(recipe, learner.examples.iter().map(has_figures).collect());
-        for (step, batch) in sampler.enumerate().skip(history.losses.len()) {
-            let Lesson { record, gradients } = learner.batch(&batch, &optimiser)?;
-            let done = optimiser.take_step(&terms, &record.loss, &gradients, schedule, step)?;
-            history.push(record);
-            if on_step(&done).is_break() {
-                break;
-            }
-            if schedule.saves_after(done.number) {
-                self.save(&terms, &history, &optimiser, &network, &base)?;
-            }
-        }
-        self.save(&terms, &history, &optimiser, &network, &base)
+        let course = Course { schedule, terms: &terms, done: history.losses.len() };
+        let mut batches = sampler.skip(course.done);
+        let learn = |history: &mut History, optimiser: &Optimiser, _| {
+            let Lesson { record, gradients } =
+                learner.batch(&batches.next().unwrap_or_default(), optimiser)?;
+            history.push(record.clone());
+            Ok((record.loss, gradients))
+        };
+        let save = |history: &History, optimiser: &Optimiser| {
+            self.save(&terms, history, optimiser, &network, &base)
+        };
+        course.run(history, optimiser, learn, save, on_step)
     }
 
     fn first_weights(&self, network: &Network, base: &Base) -> Result<Weights, Error> {

@@ -12,7 +12,9 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::{
     Error, files,
-    network::{Weights, backbone::Backbone},
+    network::{
+        BaseName, Trunk, Weights, backbone::Backbone, convolutional::Convolutional, transformer,
+    },
 };
 
 const FILE_NAME: &str = "model.safetensors";
@@ -38,38 +40,45 @@ pub struct BaseSource {
 
 /// A pretrained backbone.
 pub struct Base {
-    pub backbone: Backbone,
+    pub trunk: Trunk,
     pub weights: Weights,
     /// The SHA-256 of its file.
     pub checksum: String,
 }
 
 impl BaseSource {
+    /// DINOv2-small.
     pub fn load(&self) -> Result<Base, Error> {
-        let (path, bytes, checksum) = match self.given_file() {
+        self.load_named(BaseName::default())
+    }
+
+    pub fn load_named(&self, name: BaseName) -> Result<Base, Error> {
+        let (path, bytes, checksum) = match self.given_file(name) {
             Some(path) => {
                 let bytes = fs::read(&path).map_err(Error::file("read the base weights", &path))?;
                 let checksum = files::checksum(&bytes);
                 (path, bytes, checksum)
             }
             None => {
-                let file = HubFile::dinov2_small();
+                let file = HubFile::of(name).ok_or_else(|| {
+                    let remedy = "Gestus does not download it; put its model.safetensors in a folder and pass --base-weights";
+                    Error::weights(name.repository(), remedy)
+                })?;
                 let endpoint =
                     env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
                 let (path, bytes) = file.fetch(&endpoint, &hub_cache(), self.progress.as_ref())?;
                 (path, bytes, file.checksum)
             }
         };
-        let read = Weights::decode(&bytes).and_then(Backbone::from_checkpoint);
-        let (backbone, weights) =
-            read.map_err(|problem| Error::weights(path.display(), problem))?;
-        Ok(Base { backbone, weights, checksum })
+        let (trunk, weights) =
+            decode(&bytes, name).map_err(|problem| Error::weights(path.display(), problem))?;
+        Ok(Base { trunk, weights, checksum })
     }
 
     /// The file in the given folder, which may also hold one folder per repository.
-    pub(crate) fn given_file(&self) -> Option<PathBuf> {
+    pub(crate) fn given_file(&self, name: BaseName) -> Option<PathBuf> {
         let folder = self.folder.as_ref()?;
-        let places = [HubFile::dinov2_small().repository, "dinov2-small"]
+        let places = [name.repository(), name.repository().rsplit('/').next()?]
             .map(|inner| folder.join(inner).join(FILE_NAME));
         Some(
             places
@@ -78,6 +87,23 @@ impl BaseSource {
                 .unwrap_or_else(|| folder.join(FILE_NAME)),
         )
     }
+}
+
+fn decode(bytes: &[u8], name: BaseName) -> Result<(Trunk, Weights), String> {
+    if name == BaseName::Dinov2 {
+        let (dino, weights) = Backbone::from_checkpoint(Weights::decode(bytes)?)?;
+        return Ok((Trunk::Dino(dino), weights));
+    }
+    let mut checkpoint = Convolutional::decode(bytes)?;
+    let rest = if name == BaseName::Detr {
+        transformer::take_from_detr(&mut checkpoint)?
+    } else {
+        Weights::default()
+    };
+    let (network, mut weights) =
+        Convolutional::from_checkpoint(checkpoint, name == BaseName::HrNet)?;
+    weights.0.extend(rest.0);
+    Ok((Trunk::Convolutional(network), weights))
 }
 
 /// The cache that Hugging Face's own clients use.
@@ -93,12 +119,24 @@ fn hub_cache() -> PathBuf {
 }
 
 impl HubFile {
-    pub fn dinov2_small() -> Self {
-        Self {
-            repository: "facebook/dinov2-small",
-            checksum: "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1".into(),
-            bytes: 88_249_960,
-        }
+    /// `None` for a base whose checksum is not known.
+    pub fn of(name: BaseName) -> Option<Self> {
+        let (checksum, bytes) = match name {
+            BaseName::Dinov2 => {
+                ("ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1", 88_249_960)
+            }
+            BaseName::Detr => {
+                ("830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81", 166_587_896)
+            }
+            BaseName::ResNet50 => {
+                ("773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb", 102_469_840)
+            }
+            BaseName::ResNet18 => {
+                ("80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612", 46_807_446)
+            }
+            BaseName::HrNet => return None,
+        };
+        Some(Self { repository: name.repository(), checksum: checksum.into(), bytes })
     }
 
     /// The file's place in the hub's cache and its content, downloaded unless it is there whole.

@@ -50,18 +50,26 @@ impl Estimator {
     pub fn identity(&self) -> String {
         format!(
             "{}, {}, from {}",
-            self.detector.0.identity, self.keypoints.0.identity, self.min_score
+            self.detector.identity(),
+            self.keypoints.identity(),
+            self.min_score
         )
     }
 
     /// The figures of a picture, the most certain first. The threshold never changes a figure, and
     /// only ends the list.
     pub fn estimate(&self, picture: &Picture) -> Result<Vec<Figure>, Error> {
-        let outlines = self.keypoints.0.outlines;
+        let Some(looker) = self.keypoints.looker() else {
+            let posed = |Detection { bbox, score }| {
+                Ok(Figure { bbox, score, pose: self.keypoints.estimate(picture, &bbox)? })
+            };
+            return self.detector.detect(picture, self.min_score)?.into_iter().map(posed).collect();
+        };
+        let outlines = looker.0.architecture.outlines;
         let least = if outlines { (self.min_score / MAX_GAIN).sqrt() } else { self.min_score };
         let mut candidates = Vec::new();
         for Detection { bbox, score } in self.detector.detect(picture, least)? {
-            let look = self.keypoints.look(picture, &bbox)?;
+            let look = looker.look(picture, &bbox)?;
             let found = Figure { bbox, score, pose: look.sure_pose() };
             candidates.extend(
                 if outlines { outlined(found, &look) } else { Some(found) }.zip(Some(look)),
@@ -75,7 +83,7 @@ impl Estimator {
         for (mut figure, mut look) in candidates {
             let is_new = |figure: &Figure| !kept.iter().any(|(better, _)| repeats(figure, better));
             if figure.score >= SECOND_LOOK_SCORE && is_new(&figure) {
-                look = self.keypoints.look_again(picture, &with_room_for_limbs(&figure), look)?;
+                look = looker.look_again(picture, &with_room_for_limbs(&figure), look)?;
                 figure.pose = look.sure_pose();
                 if let Some(outline) = look.outline {
                     figure.bbox = figure.bbox.midway_to(&outline.bbox);

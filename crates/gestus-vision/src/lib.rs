@@ -8,12 +8,14 @@ pub mod detector;
 mod error;
 mod estimator;
 pub mod files;
+mod foreign;
 pub mod keypoints;
 mod model;
 pub mod network;
 pub mod overlay;
 mod picture;
 mod preset;
+pub mod sets;
 pub mod view;
 pub mod workers;
 

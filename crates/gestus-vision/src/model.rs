@@ -13,14 +13,14 @@ use crate::{
         onnx::{self, Precision},
     },
     preset::Effort,
-    view::View,
+    view::{Framing, View},
 };
 
 /// The version of the trained weights' files.
 const FORMAT: u32 = 1;
 
 /// Raised whenever the same weights give another graph, so that cached graphs are made anew.
-const GRAPH_VERSION: u32 = 1;
+const GRAPH_VERSION: u32 = 3;
 
 /// What a file of trained weights says of itself.
 #[derive(Serialize, Deserialize)]
@@ -56,7 +56,7 @@ impl Trained {
                 note.base_checksum
             ));
         }
-        let network = Network::new(stage, note.architecture, base.backbone)?;
+        let network = Network::new(stage, note.architecture, base)?;
         let weights = Weights::decode(bytes)?;
         let shapes = weights.0.iter().map(|(name, matrix)| (name.clone(), matrix.shape()));
         let mut expected = network.parameters(&base.weights);
@@ -75,7 +75,7 @@ impl Trained {
 
     /// The network, ready to run.
     pub fn session(&self, base: &Base, precision: Precision) -> Result<Session, Error> {
-        let table = base.weights[backbone::POSITIONS].clone();
+        let table = base.weights.0.get(backbone::POSITIONS).cloned();
         Session::load(self.graph(base.weights.clone(), precision), table)
     }
 }
@@ -96,20 +96,40 @@ fn read_note(bytes: &[u8], stage: Stage) -> Result<Note, String> {
 pub(crate) struct Loaded {
     session: Session,
     pub effort: Effort,
-    /// About how many patches its views had in training.
-    patches: usize,
-    pub outlines: bool,
+    pub architecture: Architecture,
     /// Tells these weights and this precision from others.
     pub identity: String,
 }
 
 impl Loaded {
-    pub fn patches(&self, multiple: f32) -> usize {
-        (multiple * self.patches as f32).round() as usize
+    /// Views with that multiple of the patches that they had in training. A transformer keeps its size.
+    pub fn framing(&self, multiple: f32) -> Framing {
+        match self.architecture.framing() {
+            Framing::Patches(patches) => {
+                Framing::Patches((multiple * patches as f32).round() as usize)
+            }
+            pixels => pixels,
+        }
     }
 
     pub fn run(&self, picture: &Picture, view: &View) -> Result<Vec<Matrix>, Error> {
         self.session.run(&view.render(picture), view.grid)
+    }
+}
+
+/// Where a stage's network comes from.
+#[allow(clippy::large_enum_variant, reason = "either holds a model, and there is one per stage")]
+pub(crate) enum Source<F> {
+    Own(Loaded),
+    /// With what tells it from others.
+    Foreign(F, String),
+}
+
+impl<F> Source<F> {
+    pub fn identity(&self) -> &str {
+        match self {
+            Self::Own(Loaded { identity, .. }) | Self::Foreign(_, identity) => identity,
+        }
     }
 }
 
@@ -131,6 +151,9 @@ impl Models {
     /// The name of the postures' support poses in a model folder.
     pub const SUPPORT: &str = "support.toml";
 
+    /// The name of the file in a model folder that describes ONNX networks from elsewhere.
+    pub const MANIFEST: &str = "models.toml";
+
     /// Where a stage's trained weights come from, and their file's content.
     pub fn trained(&self, stage: Stage) -> Result<(String, Cow<'static, [u8]>), Error> {
         if let Some(folder) = &self.folder {
@@ -140,7 +163,7 @@ impl Models {
                 return Ok((path.display().to_string(), bytes.into()));
             }
             let stages = [Stage::Detector, Stage::Keypoints].map(Stage::file_name);
-            let names = [&stages[0], &stages[1], Self::EMBEDDING, Self::SUPPORT];
+            let names = [&stages[0], &stages[1], Self::EMBEDDING, Self::SUPPORT, Self::MANIFEST];
             if !names.iter().any(|name| folder.join(name).exists()) {
                 let problem = format!(
                     "it holds none of {}; name a folder that `gestus train` wrote",
@@ -164,12 +187,11 @@ impl Models {
         let (origin, bytes) = self.trained(stage)?;
         let unusable = |problem| Error::weights(&origin, problem);
         let effort = self.preset.effort();
-        let Architecture { patches, outlines, .. } =
-            read_note(&bytes, stage).map_err(unusable)?.architecture;
+        let architecture = read_note(&bytes, stage).map_err(unusable)?.architecture;
         let identity = format!("{:.16} {:?}", files::checksum(&bytes), self.precision);
         let given_base = self
             .base
-            .given_file()
+            .given_file(architecture.base)
             .map(|path| files::stamp(&path).map_err(Error::file("read the base weights", &path)));
         let recipe = (env!("CARGO_PKG_VERSION"), GRAPH_VERSION, &identity, given_base.transpose()?);
         let key = files::checksum(format!("{recipe:?}").as_bytes());
@@ -179,26 +201,26 @@ impl Models {
             (cached.with_extension("onnx"), cached.with_extension("safetensors"));
 
         let from_cache = || {
-            let table = Weights::decode(&fs::read(&table_path).ok()?)
-                .ok()?
-                .0
-                .remove(backbone::POSITIONS)?;
+            let table =
+                Weights::decode(&fs::read(&table_path).ok()?).ok()?.0.remove(backbone::POSITIONS);
             Session::load(fs::read(&graph_path).ok()?, table).ok()
         };
         let identity = format!("{identity} {}", self.preset);
         if let Some(session) = from_cache() {
-            return Ok(Loaded { session, effort, patches, outlines, identity });
+            return Ok(Loaded { session, effort, architecture, identity });
         }
 
-        let base = self.base.load()?;
+        let base = self.base.load_named(architecture.base)?;
         let trained = Trained::decode(&bytes, stage, &base).map_err(unusable)?;
-        let table = base.weights[backbone::POSITIONS].clone();
+        let table = base.weights.0.get(backbone::POSITIONS).cloned();
         let graph = trained.graph(base.weights, self.precision);
-        let table_file = Weights([(backbone::POSITIONS.into(), table.clone())].into())
-            .encode(Storage::Single, &());
+        let table_file = Weights(
+            table.iter().map(|table| (backbone::POSITIONS.into(), table.clone())).collect(),
+        )
+        .encode(Storage::Single, &());
         // A cache that cannot be written only costs the next start some time.
         let _ =
             files::write(&table_path, &table_file).and_then(|()| files::write(&graph_path, &graph));
-        Ok(Loaded { session: Session::load(graph, table)?, effort, patches, outlines, identity })
+        Ok(Loaded { session: Session::load(graph, table)?, effort, architecture, identity })
     }
 }

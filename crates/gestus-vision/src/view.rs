@@ -36,6 +36,11 @@ impl Grid {
         Self { rows: self.rows * factor, columns: self.columns * factor }
     }
 
+    /// The grid after so many layers with a stride of 2.
+    pub fn halved(self, times: usize) -> Self {
+        Self { rows: self.rows.div_ceil(1 << times), columns: self.columns.div_ceil(1 << times) }
+    }
+
     /// The centre of each cell, row by row, for cells of `side` pixels.
     pub fn centres(self, side: f32) -> impl Iterator<Item = Point> {
         let centre = move |index: usize| (index as f32 + 0.5) * side;
@@ -58,9 +63,25 @@ impl Grid {
         })
     }
 
-    /// The whole view, in its own pixels.
+    /// The whole view, in its own pixels, if the cells are patches.
     pub fn frame(self) -> Rect {
         Rect::of_size((self.columns * PATCH) as u32, (self.rows * PATCH) as u32)
+    }
+}
+
+/// How large a network's views are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Framing {
+    /// About so many patches, in the shape of what is shown.
+    Patches(usize),
+    /// A whole picture's shorter side and its longest one, or a figure's width and height, in
+    /// pixels. Each is rounded to cells of that side.
+    Pixels { size: [usize; 2], cell: usize },
+}
+
+impl From<usize> for Framing {
+    fn from(patches: usize) -> Self {
+        Self::Patches(patches)
     }
 }
 
@@ -68,6 +89,8 @@ impl Grid {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct View {
     pub grid: Grid,
+    /// The side of the grid's cells: [`PATCH`], or 1 for a convolutional network.
+    pub cell: usize,
     /// From pixels of the picture to pixels of the view.
     pub from_picture: Affine,
     /// The part of the picture that may be seen; all else is [`BEYOND`].
@@ -77,18 +100,33 @@ pub struct View {
 impl View {
     /// The view with `region` in its middle, as large as fits without stretching.
     pub fn framing(region: &Rect, grid: Grid, bounds: Rect) -> Self {
-        let frame = grid.frame();
+        Self { grid, cell: PATCH, from_picture: Affine::scale(1.0, 1.0), bounds }.on(region)
+    }
+
+    /// Like [`Self::framing`], about so many pixels wide and high.
+    pub fn sized(region: &Rect, size: [f32; 2], cell: usize, bounds: Rect) -> Self {
+        let [columns, rows] = size.map(|side| (side / cell as f32).round().max(1.0) as usize);
+        Self { cell, ..Self::framing(region, Grid { rows, columns }, bounds) }.on(region)
+    }
+
+    /// The whole view, in its own pixels.
+    pub fn frame(&self) -> Rect {
+        Rect::of_size((self.grid.columns * self.cell) as u32, (self.grid.rows * self.cell) as u32)
+    }
+
+    fn on(self, region: &Rect) -> Self {
+        let frame = self.frame();
         let scale = (frame.width / region.width).min(frame.height / region.height);
         let (from, to) = (region.centre(), frame.centre());
         let from_picture = Affine::shift(-from.x, -from.y)
             .then(Affine::scale(scale, scale))
             .then(Affine::shift(to.x, to.y));
-        Self { grid, from_picture, bounds }
+        Self { from_picture, ..self }
     }
 
     /// The view with `map` applied about its centre.
     pub fn warped(self, map: Affine) -> Self {
-        let Point { x, y } = self.grid.frame().centre();
+        let Point { x, y } = self.frame().centre();
         let about_centre = Affine::shift(-x, -y).then(map).then(Affine::shift(x, y));
         Self { from_picture: self.from_picture.then(about_centre), ..self }
     }
@@ -104,7 +142,7 @@ impl View {
 
     /// The view's pixels, with `recolour` applied to those that come from the picture.
     pub fn render_with(&self, picture: &Picture, recolour: impl FnOnce(&mut RgbImage)) -> RgbImage {
-        let frame = self.grid.frame();
+        let frame = self.frame();
         let mut pixels = RgbImage::from_pixel(frame.width as u32, frame.height as u32, BEYOND);
         let to_picture = self.from_picture.inverse();
         let seen = to_picture.apply_to_rect(&frame).intersection(&self.bounds);

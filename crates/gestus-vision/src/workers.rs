@@ -15,16 +15,18 @@ use std::{
     thread,
 };
 
-use rten::ThreadPool;
+use rten::{RunOptions, ThreadPool};
 
 thread_local! {
     /// Weak, or the pool's own thread would keep it alive for ever.
     static OWN_POOL: RefCell<Weak<ThreadPool>> = const { RefCell::new(Weak::new()) };
 }
 
-/// The threads that a network run from this thread should use; `None` means all cores.
-pub(crate) fn own_pool() -> Option<Arc<ThreadPool>> {
-    OWN_POOL.with_borrow(Weak::upgrade)
+/// A network that is run from a worker uses that worker's threads, and any other all cores.
+pub(crate) fn run_options() -> RunOptions {
+    let mut options = RunOptions::default();
+    options.thread_pool = OWN_POOL.with_borrow(Weak::upgrade);
+    options
 }
 
 /// Does `work` for each item on all cores, and hands the results to `take` on the calling

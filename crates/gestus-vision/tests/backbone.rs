@@ -2,7 +2,7 @@
 
 use gestus_vision::{
     base::BaseSource,
-    network::{Session, Weights, onnx::Precision},
+    network::{Session, Trunk, Weights, onnx::Precision},
     view::Grid,
 };
 use image::{Rgb, RgbImage};
@@ -10,6 +10,7 @@ use image::{Rgb, RgbImage};
 #[test]
 fn the_backbone_computes_what_transformers_does() {
     let base = BaseSource::default().load().unwrap();
+    let Trunk::Dino(dino) = base.trunk else { panic!("it is DINOv2") };
     let expected =
         &Weights::decode(include_bytes!("fixtures/dinov2-small.safetensors")).unwrap()["block12"];
     let pixels = RgbImage::from_fn(70, 42, |x, y| {
@@ -17,8 +18,8 @@ fn the_backbone_computes_what_transformers_does() {
     });
     for (precision, tolerance) in [(Precision::Float, 1e-4), (Precision::Int8, 0.35)] {
         let session = Session::new(&base.weights, precision, |ops, patches, positions| {
-            let tokens = base.backbone.embed(ops, patches, positions);
-            vec![(1..=12).fold(tokens, |tokens, number| base.backbone.block(ops, tokens, number))]
+            let tokens = dino.embed(ops, patches, positions);
+            vec![(1..=12).fold(tokens, |tokens, number| dino.block(ops, tokens, number))]
         });
         let found = session.unwrap().run(&pixels, Grid { rows: 3, columns: 5 }).unwrap().remove(0);
         let error = found.relative_distance(expected);

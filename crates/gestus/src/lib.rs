@@ -43,6 +43,7 @@ pub mod export;
 pub mod report;
 pub mod sample;
 pub mod server;
+pub mod study;
 
 use std::path::{Path, PathBuf};
 

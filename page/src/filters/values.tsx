@@ -14,6 +14,12 @@ export function conditionsOn(column: string): string[] {
   return list("where").filter((condition) => condition.split(/[=~]/)[0] === column);
 }
 
+/** Conditions stand on lines of their own, so a value of several lines is found by its first. */
+function condition(column: string, value: string): string {
+  const [first, ...rest] = value.split("\n");
+  return `${column}${rest.length > 0 ? "~" : "="}${first}`;
+}
+
 export function NoCatalogue({ what }: { what: string }): VNode {
   return (
     <p class="faint">
@@ -61,9 +67,7 @@ export function Values({ column }: { column: string }): VNode {
         {containing.trim() &&
           (data?.length ?? 0) > 1 &&
           option(part, `Any with “${containing.trim()}”`)}
-        {data?.map(({ name, figures }) =>
-          option(`${column}=${name.replace(/\s+/g, " ")}`, name, figures),
-        )}
+        {data?.map(({ name, figures }) => option(condition(column, name), name, figures))}
       </ul>
       {data?.length === LISTED && (
         <p class="faint">These are the commonest. Type to find others.</p>

@@ -19,7 +19,6 @@ export function SetActions({ name, onGone }: { name: string; onGone: () => void 
   const onClose = (): void => setOpen(undefined);
 
   const makePosture = async (): Promise<void> => {
-    if (isPosture) await send("DELETE", address("postures", { name }));
     const figures = await send<number>("POST", address("postures"), { set: name, part });
     const link = { text: "Show them", href: `#${encoded({ posture: name })}` };
     tell({ text: `The posture “${name}” fits ${count(figures, "figure")}.`, link });
@@ -37,7 +36,13 @@ export function SetActions({ name, onGone }: { name: string; onGone: () => void 
   };
   return (
     <>
-      <button onClick={() => setOpen("posture")}>Make it a posture</button>
+      {isPosture ? (
+        <a class="button" href={`#${encoded({ show: "time", posture: name })}`}>
+          Its posture
+        </a>
+      ) : (
+        <button onClick={() => setOpen("posture")}>Make it a posture</button>
+      )}
       <button onClick={() => setOpen("rename")}>Rename</button>
       <button onClick={() => setOpen("delete")}>Delete</button>
       {open === "posture" && (
@@ -49,7 +54,7 @@ export function SetActions({ name, onGone }: { name: string; onGone: () => void 
         >
           <p>
             Every figure that is posed much like one of these gets the posture “{name}”, also those
-            added later. {isPosture && "It replaces the posture that has this name now."}
+            added later.
           </p>
           <Choice label="Part of the body" options={PARTS} value={part} onChange={setPart} />
         </Dialog>

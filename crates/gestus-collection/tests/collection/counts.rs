@@ -19,8 +19,10 @@ fn a_timeline_counts_each_figure_for_the_middle_of_its_years() {
     assert_eq!(timeline.undated, period(0, 2, 1));
 }
 
-/// Each figure's id, artist, year and notations.
-fn plain(collection: &Collection) -> Vec<(FigureId, Option<String>, Option<i32>, Vec<String>)> {
+/// A figure's id, artist, year and notations.
+type Facts = (FigureId, Option<String>, Option<i32>, Vec<String>);
+
+fn plain(collection: &Collection) -> Vec<Facts> {
     let figures = collection.figures_after(FigureId::default(), 9999).expect("the figures");
     let describe = |stored: gestus_collection::StoredFigure| {
         let caption = collection.metadata(stored.image).expect("its metadata").artwork.caption;

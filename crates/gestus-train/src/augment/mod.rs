@@ -6,7 +6,10 @@ mod tests;
 
 use colour::Colour;
 use gestus_pose::{Affine, Point, Rect};
-use gestus_vision::{Picture, view::View};
+use gestus_vision::{
+    Picture,
+    view::{Framing, View},
+};
 use image::{Rgb, RgbImage, imageops};
 use rand::RngExt;
 use rand_distr::Exp1;
@@ -68,14 +71,14 @@ impl Shot {
     /// an unlabelled example.
     pub fn strong(view: View, random: &mut Random) -> Self {
         let view = if random.random_bool(0.5) { view.mirrored() } else { view };
-        let warp = warps(view.grid.frame(), random)[random.random_range(0..3)];
+        let warp = warps(view.frame(), random)[random.random_range(0..3)];
         let colour = Colour::all(random)[random.random_range(0..8)];
         Self { colours: vec![colour], ..Self::weak(view.warped(warp)) }
     }
 
     /// The shot with one to three patches painted over.
     pub fn with_erasing(mut self, random: &mut Random) -> Self {
-        let Rect { width, height, .. } = self.view.grid.frame();
+        let Rect { width, height, .. } = self.view.frame();
         for _ in 0..random.random_range(1..=3) {
             let [(x, width), (y, height)] = [width, height].map(|side| {
                 let length = side * random.random_range(ERASED_SIDE / 4.0..ERASED_SIDE);
@@ -127,8 +130,14 @@ pub fn loosen(bbox: &Rect, error: f32, random: &mut Random) -> Rect {
     Rect::from_edges(bbox.x + left, bbox.y + top, bbox.right() + right, bbox.bottom() + bottom)
 }
 
-/// A view's number of patches, of the network's `most`.
-pub fn patches(most: usize, augment: &Augment, random: &mut Random) -> usize {
-    let fewer = if augment.coarse > 0.0 { spread(augment.coarse, random).abs() } else { 0.0 };
-    ((most as f32 * (1.0 - fewer)) as usize).max(4)
+/// The network's views, perhaps with fewer patches or pixels.
+pub fn framing(most: Framing, augment: &Augment, random: &mut Random) -> Framing {
+    let share = 1.0 - if augment.coarse > 0.0 { spread(augment.coarse, random).abs() } else { 0.0 };
+    match most {
+        Framing::Patches(most) => Framing::Patches(((most as f32 * share) as usize).max(4)),
+        Framing::Pixels { size, cell } => Framing::Pixels {
+            size: size.map(|side| ((side as f32 * share.sqrt()) as usize).max(32)),
+            cell,
+        },
+    }
 }

@@ -63,7 +63,7 @@ fn shoot<T: Task>(
     (seed, strong): (u64, bool),
 ) -> (Shot, RgbImage, T::Labels) {
     let (augment, mut random): (Augment, _) = (toml::from_str(augment).unwrap(), random(seed));
-    let view = T::view(labels, picture.bounds(), 150, &augment, &mut random);
+    let view = T::view(labels, picture.bounds(), 150.into(), &augment, &mut random);
     let shot = match strong {
         true => Shot::weak(Shot::strong(view, &mut random).view),
         false => Shot::varied(view, &augment, &mut random),

@@ -35,6 +35,8 @@ pub enum Subject<L> {
 
 pub struct Example<L> {
     pub path: PathBuf,
+    /// The same picture in other styles.
+    pub stylised: Vec<PathBuf>,
     subject: Subject<L>,
     /// Filled at the first draw, so that a run pays only for the pictures that it reaches.
     detections: OnceLock<Vec<Detection>>,
@@ -47,8 +49,8 @@ fn is_mistake(found: &Detection, figures: &[Rect], bounds: Rect) -> bool {
 }
 
 impl<L: Clone> Example<L> {
-    pub fn new(path: PathBuf, subject: Subject<L>) -> Self {
-        Self { path, subject, detections: OnceLock::new() }
+    pub fn new(path: PathBuf, stylised: Vec<PathBuf>, subject: Subject<L>) -> Self {
+        Self { path, stylised, subject, detections: OnceLock::new() }
     }
 
     pub fn needs_detector(&self) -> bool {

@@ -2,7 +2,10 @@
 
 mod example;
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 pub use example::Example;
 use example::Subject;
@@ -18,6 +21,7 @@ use crate::{
     Error,
     random::{self, Purpose},
     recipe::{DataSet, Role},
+    style,
     task::Task,
 };
 
@@ -37,6 +41,9 @@ pub fn load<T: Task>(set: &DataSet, folder: &Path, seed: u64) -> Result<Loaded<T
 
     let (task, role) = (T::for_set(set, &dataset), set.role());
     let mut examples = Vec::new();
+    let stylised = set.stylised.as_ref().filter(|stylised| stylised.share > 0.0);
+    let variants = stylised
+        .map_or(Ok(Vec::new()), |stylised| style::variants(&folder.join(&stylised.images)))?;
     let path_of = |image: &coco::Image| folder.join(&set.images).join(&image.file_name);
     workers::for_each(
         &images,
@@ -51,9 +58,22 @@ pub fn load<T: Task>(set: &DataSet, folder: &Path, seed: u64) -> Result<Loaded<T
                 Error::input(&source, format!("image {} ({}) {problem}", image.id, image.file_name))
             };
             image.check_size(width, height).map_err(broken)?;
+            let stylised: Vec<PathBuf> = variants
+                .iter()
+                .map(|variant| variant.join(style::name_of(&image.file_name)))
+                .collect();
+            for path in &stylised {
+                if Picture::size_of(path).map_err(|cause| Error::input(path, cause))?
+                    != (width, height)
+                {
+                    return Err(Error::input(path, "it has another size than its original"));
+                }
+            }
             let subjects = subjects(&task, role, annotations, Rect::of_size(width, height));
             let subjects = subjects.map_err(broken)?.into_iter();
-            examples.extend(subjects.map(|subject| Example::new(path.clone(), subject)));
+            examples.extend(
+                subjects.map(|subject| Example::new(path.clone(), stylised.clone(), subject)),
+            );
             Ok::<(), Error>(())
         },
     )?;
@@ -70,7 +90,7 @@ pub fn load<T: Task>(set: &DataSet, folder: &Path, seed: u64) -> Result<Loaded<T
 }
 
 /// The files in a folder and below it, as a data set without annotations.
-fn listing(folder: &Path) -> Result<Dataset, Error> {
+pub fn listing(folder: &Path) -> Result<Dataset, Error> {
     folder.read_dir().map_err(gestus_vision::Error::file("read", folder))?;
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten();
     let images = entries.filter(|entry| entry.file_type().is_file()).zip(1..).map(|(entry, id)| {

@@ -30,6 +30,7 @@ use crate::{
     plot::Chart,
     random::{self, Purpose},
     start,
+    steps::Course,
     tensors::matrix,
 };
 
@@ -75,10 +76,7 @@ impl Note for History {
 impl Run {
     /// Trains to the last step, or until `on_step` breaks, and returns the file of the weights.
     /// The result depends neither on the number of cores nor on where the run was interrupted.
-    pub fn train(
-        &self,
-        mut on_step: impl FnMut(&Step) -> ControlFlow<()>,
-    ) -> Result<PathBuf, Error> {
+    pub fn train(&self, on_step: impl FnMut(&Step) -> ControlFlow<()>) -> Result<PathBuf, Error> {
         let (recipe, schedule) = (&self.recipe, &self.recipe.schedule);
         recipe.check().map_err(|problem| Error::input(Path::new("the recipe"), problem))?;
         let examples = Examples::load(recipe, &self.data)?;
@@ -91,17 +89,19 @@ impl Run {
             history.losses = earlier.losses;
         }
         let frozen = Frozen::on(self.device, device, Vec::new(), &no_base);
-        for step in history.losses.len()..schedule.steps {
+        let learn = |history: &mut History, optimiser: &Optimiser, step| {
             let (loss, gradients) = self.batch(&examples, &frozen, &optimiser.parameters, step);
-            let done = optimiser.take_step(&Loss::TERMS, &loss, &gradients, schedule, step)?;
-            history.losses.push(loss);
-            if on_step(&done).is_break() {
-                break;
-            } else if schedule.saves_after(done.number) {
-                self.save(&history, &optimiser)?;
-            }
-        }
-        self.save(&history, &optimiser)
+            history.losses.push(loss.clone());
+            Ok((loss, gradients))
+        };
+        let course = Course { schedule, terms: &Loss::TERMS, done: history.losses.len() };
+        course.run(
+            history,
+            optimiser,
+            learn,
+            |history, optimiser| self.save(history, optimiser),
+            on_step,
+        )
     }
 
     fn checkpoint(&self) -> PathBuf {
@@ -147,11 +147,7 @@ impl Run {
             );
             (matrix(terms.clone().detach().unsqueeze()).values, pass.gradients(terms))
         });
-        let sum = lessons.into_iter().reduce(|(loss, mut gradients), (more_loss, more)| {
-            optimiser::accumulate(&mut gradients, more);
-            (loss.iter().zip(more_loss).map(|(a, b)| a + b).collect(), gradients)
-        });
-        sum.expect("a batch has a group")
+        optimiser::sum(lessons)
     }
 
     fn save(&self, history: &History, optimiser: &Optimiser) -> Result<PathBuf, Error> {

@@ -1,7 +1,6 @@
 //! The recipe of the embedding.
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     str::FromStr,
 };
@@ -107,8 +106,7 @@ impl Loss {
 
 impl Recipe {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = fs::read_to_string(path).map_err(gestus_vision::Error::file("read", path))?;
-        text.parse().map_err(|problem: String| Error::input(path, problem))
+        crate::recipe::read(path)
     }
 
     /// Names the first number that is out of its range.

@@ -4,6 +4,7 @@
 //! `Frozen::plain` computes the same without them.
 
 mod attention;
+mod gather;
 mod linear;
 mod pointwise;
 
@@ -22,6 +23,7 @@ use burn::{
     },
     tensor::{Tensor, TensorData},
 };
+pub use gather::gather;
 use gestus_vision::network::Matrix;
 pub use linear::{FrozenLinear, frozen_linear};
 pub use pointwise::{gelu, norm};

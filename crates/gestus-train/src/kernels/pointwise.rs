@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, TAU};
 
 use burn::tensor::Tensor;
-use gestus_vision::network::{Matrix, NORM_EPSILON};
+use gestus_vision::network::Matrix;
 use rten_simd::{
     Isa, SimdOp, SimdUnaryOp,
     ops::{BitOps, NumOps},
@@ -50,7 +50,7 @@ pub fn gelu(x: Tensor<2>) -> Tensor<2> {
 }
 
 /// `affine` is the frozen weight and bias.
-pub fn norm(x: Tensor<2>, affine: Option<[&Matrix; 2]>) -> Tensor<2> {
+pub fn norm(x: Tensor<2>, affine: Option<[&Matrix; 2]>, epsilon: f32) -> Tensor<2> {
     fused(x, |x| {
         let [_, columns] = x.shape();
         let count = columns as f32;
@@ -62,8 +62,7 @@ pub fn norm(x: Tensor<2>, affine: Option<[&Matrix; 2]>) -> Tensor<2> {
         let (mut scales, mut values) = (Vec::new(), Vec::with_capacity(standard.values.len()));
         for row in standard.rows_mut() {
             let mean = Sum::new(row).dispatch() / count;
-            let scale =
-                (SumSquareSub::new(row, mean).dispatch() / count + NORM_EPSILON).sqrt().recip();
+            let scale = (SumSquareSub::new(row, mean).dispatch() / count + epsilon).sqrt().recip();
             row.iter_mut().for_each(|value| *value = (*value - mean) * scale);
             values.extend(
                 row.iter()

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gestus_vision::network::{Architecture, Stage};
 
-use super::{Augment, DataSet, Recipe, Role, Schedule, Teacher, Unlabelled};
+use super::{Augment, DataSet, Method, Recipe, Role, Schedule, Teacher, Unlabelled};
 
 const BATCH: usize = 8;
 
@@ -39,6 +39,7 @@ fn set(labels: &Path, role: Role, weight: f64) -> DataSet {
         min_joints: 1,
         // A joint that a user left out may well be in the picture.
         unlabelled: Unlabelled::Unknown,
+        stylised: None,
     }
 }
 
@@ -83,6 +84,10 @@ impl Recipe {
                 decay: 0.8,
                 weight_decay: 0.0,
                 checkpoint_every: 25,
+                optimiser: Method::Muon,
+                clip: 1.0,
+                backbone_share: 1.0,
+                drop_after: None,
             },
             augment: Augment { flip: 0.5, colour: 0.3, grey: 0.1, ..framing },
             teacher: Teacher {

@@ -21,12 +21,16 @@ impl Schedule {
     pub(crate) fn check(&self) -> Result<(), String> {
         first_broken([
             (
-                self.steps.min(self.batch).min(self.checkpoint_every) > 0,
-                "steps, batch and checkpoint_every must be at least 1",
+                self.batch.min(self.checkpoint_every) > 0,
+                "batch and checkpoint_every must be at least 1",
             ),
             (
                 self.learning_rate > 0.0 && weight(self.weight_decay.into()),
                 "learning_rate must be above 0, and weight_decay not below",
+            ),
+            (
+                self.clip > 0.0 && weight(self.backbone_share),
+                "clip must be above 0, and backbone_share not below",
             ),
             (share(self.decay), "decay must be between 0 and 1"),
         ])
@@ -51,7 +55,7 @@ impl Recipe {
             ),
             ((0.0..=180.0).contains(&augment.rotation), "rotation must be between 0 and 180"),
             (
-                data.iter().any(|set| set.weight > 0.0),
+                schedule.steps == 0 || data.iter().any(|set| set.weight > 0.0),
                 "it needs a [[data]] set with a weight above 0",
             ),
             (
@@ -59,6 +63,10 @@ impl Recipe {
                 "weights must not be below 0",
             ),
             (data.iter().all(|set| share(set.hold_out)), "hold_out must be between 0 and 1"),
+            (
+                data.iter().flat_map(|set| &set.stylised).all(|stylised| share(stylised.share)),
+                "a stylised share must be between 0 and 1",
+            ),
             (data.iter().all(|set| set.views != Some(0)), "views must be at least 1"),
             (
                 data.iter().all(|set| set.labels.is_some() || set.role() == Role::Pictures),

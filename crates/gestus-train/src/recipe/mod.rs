@@ -29,6 +29,7 @@ pub struct Recipe {
     pub augment: Augment,
     #[serde(default)]
     pub teacher: Teacher,
+    #[serde(default)]
     pub data: Vec<DataSet>,
 }
 
@@ -48,6 +49,39 @@ pub struct Schedule {
     /// Steps between checkpoints.
     #[serde(default = "Schedule::default_checkpoint_every")]
     pub checkpoint_every: usize,
+    #[serde(default)]
+    pub optimiser: Method,
+    /// A batch's gradient is shortened to this length, so that no batch outweighs the others.
+    #[serde(default = "one")]
+    pub clip: f32,
+    /// The backbone's rate, as a share of that of the rest.
+    #[serde(default = "one")]
+    pub backbone_share: f64,
+    /// After so many steps the rate is a tenth.
+    pub drop_after: Option<usize>,
+}
+
+fn one<T: From<u8>>() -> T {
+    1.into()
+}
+
+/// What updates the inner matrices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    #[default]
+    Muon,
+    Adam,
+}
+
+/// Stylised copies of a set's pictures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stylised {
+    /// The folder that `gestus stylize` wrote.
+    pub images: PathBuf,
+    /// The chance that an example is shown stylised.
+    pub share: f64,
 }
 
 /// How examples are varied. Everything is off unless the recipe names it.
@@ -111,7 +145,7 @@ pub struct DataSet {
     #[serde(rename = "use")]
     pub used_as: Option<Role>,
     /// Its share of the examples, relative to those of the other sets with labels, or without.
-    #[serde(default = "DataSet::default_weight")]
+    #[serde(default = "one")]
     pub weight: f64,
     /// The weight at the last step, approached while the rate decays.
     pub final_weight: Option<f64>,
@@ -128,6 +162,7 @@ pub struct DataSet {
     pub min_joints: usize,
     #[serde(default)]
     pub unlabelled: Unlabelled,
+    pub stylised: Option<Stylised>,
 }
 
 /// What a set teaches. The detector takes only [`Self::Labels`] and [`Self::Pictures`].
@@ -170,10 +205,6 @@ impl DataSet {
     pub fn role(&self) -> Role {
         self.used_as.unwrap_or(if self.labels.is_some() { Role::Labels } else { Role::Pictures })
     }
-
-    fn default_weight() -> f64 {
-        1.0
-    }
 }
 
 impl Schedule {
@@ -207,14 +238,20 @@ impl Schedule {
 
     pub fn rate(&self, step: usize) -> f64 {
         let warm = ((step + 1) as f64 / self.warmup as f64).min(1.0);
-        self.learning_rate * warm * (1.0 - self.decayed(step))
+        let dropped = if self.drop_after.is_some_and(|steps| step >= steps) { 0.1 } else { 1.0 };
+        dropped * self.learning_rate * warm * (1.0 - self.decayed(step))
     }
+}
+
+/// A recipe of any kind.
+pub(crate) fn read<R: std::str::FromStr<Err = String>>(path: &Path) -> Result<R, Error> {
+    let text = fs::read_to_string(path).map_err(gestus_vision::Error::file("read", path))?;
+    text.parse().map_err(|problem: String| Error::input(path, problem))
 }
 
 impl Recipe {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = fs::read_to_string(path).map_err(gestus_vision::Error::file("read", path))?;
-        text.parse().map_err(|problem: String| Error::input(path, problem))
+        read(path)
     }
 
     /// Whether a teacher labels some of the examples.

@@ -8,10 +8,11 @@ use gestus_pose::{
 use gestus_vision::{
     detector::{self, DISTANCE_UNIT},
     network::{Architecture, Matrix, Stage},
-    view::{Grid, PATCH, View},
+    sets,
+    view::{Framing, Grid, PATCH, View},
 };
 
-use super::{Loss, Task, binary_cross_entropy};
+use super::{Loss, Task, binary_cross_entropy, sets::Targets};
 use crate::{
     augment, data,
     history::Tally,
@@ -109,7 +110,7 @@ fn targets(boxes: &Boxes, grid: Grid) -> Vec<Target> {
 }
 
 /// One minus the generalised IoU of two boxes, each given by a point's distances to its edges.
-fn giou_loss(found: Tensor<2>, wanted: Tensor<2>) -> Tensor<2> {
+pub(super) fn giou_loss(found: Tensor<2>, wanted: Tensor<2>) -> Tensor<2> {
     let area = |edges: Tensor<2>| {
         let sides = (edges.clone().narrow(1, 0, 2) + edges.narrow(1, 2, 2)).clamp_min(0.0);
         sides.clone().narrow(1, 0, 1) * sides.narrow(1, 1, 1)
@@ -158,14 +159,14 @@ impl Task for Detecting {
     fn view(
         _: &Boxes,
         bounds: Rect,
-        patches: usize,
+        framing: Framing,
         augment: &Augment,
         random: &mut Random,
     ) -> View {
         // Inference never sees a margin around a picture, so a step back shows it whole.
         let region =
             augment::jitter(&bounds, augment, random).intersection(&bounds).unwrap_or(bounds);
-        detector::view(&region, augment::patches(patches, augment, random), bounds)
+        detector::view(&region, augment::framing(framing, augment, random), bounds)
     }
 
     fn pseudo_labels(_: &Boxes, outputs: &[Matrix], view: View, teacher: &Teacher) -> Boxes {
@@ -175,10 +176,39 @@ impl Task for Detecting {
         Boxes { figures, ignored: Vec::new(), background: teacher.background }
     }
 
+    fn pseudo_set(_: &Boxes, output: &Matrix, view: View, teacher: &Teacher) -> Boxes {
+        let found = sets::detections(output, &view, teacher.threshold).into_iter();
+        Boxes {
+            figures: found.map(|found| found.bbox).collect(),
+            ignored: Vec::new(),
+            background: teacher.background,
+        }
+    }
+
+    fn targets(boxes: &Boxes, Rect { width, height, .. }: Rect) -> Targets {
+        let item = |bbox: &Rect| {
+            (
+                0,
+                vec![
+                    bbox.centre().x / width,
+                    bbox.centre().y / height,
+                    bbox.width / width,
+                    bbox.height / height,
+                ],
+            )
+        };
+        Targets {
+            coordinates: 4,
+            items: boxes.figures.iter().map(item).collect(),
+            unknown: Vec::new(),
+            background: boxes.background,
+        }
+    }
+
     fn labels_in(boxes: &Boxes, view: &View) -> Boxes {
         let in_view = |bbox| {
             let whole = view.from_picture.apply_to_oval(bbox);
-            whole.intersection(&view.grid.frame()).map(|shown| (shown, shown.area() / whole.area()))
+            whole.intersection(&view.frame()).map(|shown| (shown, shown.area() / whole.area()))
         };
         let mut ignored: Vec<Rect> =
             boxes.ignored.iter().filter_map(in_view).map(|(shown, _)| shown).collect();

@@ -9,12 +9,13 @@ use gestus_vision::{
     detector::sigmoid,
     keypoints::{self, CELL, FINENESS, Look},
     network::{Architecture, Matrix, Stage},
-    view::{Grid, View},
+    sets,
+    view::{Framing, Grid, View},
 };
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Loss, Task, binary_cross_entropy, entropy, gaussian, outline};
+use super::{Loss, Task, binary_cross_entropy, entropy, gaussian, outline, sets::Targets};
 use crate::{
     augment, data,
     history::Tally,
@@ -83,6 +84,17 @@ fn turned_box(bbox: &Rect, pose: &Pose, angle: f32) -> Rect {
     let turn = Affine::rotation(angle);
     let ellipse = turn.apply_to_oval(bbox);
     pose.within(bbox).points().fold(ellipse, |bounds, point| bounds.including(turn.apply(point)))
+}
+
+/// The joints of a teacher's pose that it is sure of.
+fn taught(subject: &Joints, pose: Pose, teacher: &Teacher) -> Joints {
+    let sure = |keypoint: Keypoint| match keypoint.confidence >= teacher.threshold {
+        true => keypoint,
+        false => Keypoint::default(),
+    };
+    let pose = Pose(pose.0.map(sure));
+    let known = pose.0.map(|keypoint| keypoint.present().is_some());
+    Joints { pose, known, background: Some(teacher.background), ..Posing::unlabelled(subject.bbox) }
 }
 
 impl Task for Posing {
@@ -161,7 +173,7 @@ impl Task for Posing {
     fn view(
         joints: &Joints,
         mut bounds: Rect,
-        patches: usize,
+        framing: Framing,
         augment: &Augment,
         random: &mut Random,
     ) -> View {
@@ -194,7 +206,7 @@ impl Task for Posing {
             }
             false => augment::jitter(&upright, augment, random),
         };
-        let view = keypoints::view(&region, augment::patches(patches, augment, random), bounds);
+        let view = keypoints::view(&region, augment::framing(framing, augment, random), bounds);
         View { from_picture: Affine::rotation(angle).then(view.from_picture), ..view }
     }
 
@@ -205,21 +217,33 @@ impl Task for Posing {
         teacher: &Teacher,
     ) -> Joints {
         let look = Look::read(outputs, view);
-        let sure = |keypoint: Keypoint| match keypoint.confidence >= teacher.threshold {
-            true => keypoint,
-            false => Keypoint::default(),
-        };
-        let pose = Pose(look.sure_pose().0.map(sure));
         let sharp = look.outline.filter(|outline| outline.sharpness >= teacher.threshold);
         Joints {
             bbox: sharp.map_or(subject.bbox, |outline| outline.bbox),
             exact_box: sharp.is_some(),
             figure: look.outline.map_or(1.0, |outline| outline.figure),
-            pose,
-            beyond: [false; Joint::COUNT],
-            known: pose.0.map(|keypoint| keypoint.present().is_some()),
             tells_hidden: true,
-            background: Some(teacher.background),
+            ..taught(subject, look.sure_pose(), teacher)
+        }
+    }
+
+    fn pseudo_set(subject: &Joints, output: &Matrix, view: View, teacher: &Teacher) -> Joints {
+        taught(subject, sets::pose(output, &view), teacher)
+    }
+
+    fn targets(joints: &Joints, frame: Rect) -> Targets {
+        let item = |(class, keypoint): (usize, &Keypoint)| {
+            keypoint
+                .present()
+                .map(|Point { x, y }| (class, vec![x / frame.width, y / frame.height]))
+        };
+        Targets {
+            coordinates: 2,
+            items: joints.pose.0.iter().enumerate().filter_map(item).collect(),
+            unknown: (0..Joint::COUNT)
+                .filter(|&joint| !joints.known[joint] && joints.background.is_none())
+                .collect(),
+            background: joints.background.unwrap_or(0.0),
         }
     }
 
@@ -227,7 +251,7 @@ impl Task for Posing {
         let map = &view.from_picture;
         let source = |joint: Joint| if map.determinant() < 0.0 { joint.opposite() } else { joint };
         let [uncut, pose] = [joints.pose, joints.pose.within(&view.bounds)]
-            .map(|pose| pose.transformed(map).within(&view.grid.frame()));
+            .map(|pose| pose.transformed(map).within(&view.frame()));
         Joints {
             bbox: map.apply_to_rect(&joints.bbox),
             exact_box: joints.exact_box

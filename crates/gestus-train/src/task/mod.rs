@@ -3,6 +3,7 @@
 pub mod detector;
 pub mod keypoints;
 mod outline;
+pub mod sets;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +14,7 @@ use gestus_pose::{
 };
 use gestus_vision::{
     network::{Architecture, Matrix, Stage},
-    view::{Grid, View},
+    view::{Framing, Grid, View},
 };
 
 use crate::{
@@ -62,7 +63,7 @@ pub trait Task: Sized {
     fn view(
         labels: &Self::Labels,
         bounds: Rect,
-        patches: usize,
+        framing: Framing,
         augment: &Augment,
         random: &mut Random,
     ) -> View;
@@ -80,6 +81,17 @@ pub trait Task: Sized {
     fn labels_in(labels: &Self::Labels, view: &View) -> Self::Labels;
 
     fn loss(outputs: Vec<Tensor<2>>, labels: &Self::Labels, grid: Grid) -> Loss;
+
+    /// Like [`Self::pseudo_labels`], from the last layer of a transformer.
+    fn pseudo_set(
+        subject: &Self::Labels,
+        output: &Matrix,
+        view: View,
+        teacher: &Teacher,
+    ) -> Self::Labels;
+
+    /// Labels in pixels of a view, as a transformer is to predict them.
+    fn targets(labels: &Self::Labels, frame: Rect) -> sets::Targets;
 }
 
 /// The cross-entropy of each logit against its target probability.

@@ -3,6 +3,7 @@
 mod embedding;
 mod formats;
 mod gpu;
+mod sets;
 mod teachers;
 
 use std::{fs, ops::ControlFlow, path::Path};

@@ -11,9 +11,11 @@ pub use merge::merge;
 
 use crate::{
     Error, Models, Picture,
-    model::Loaded,
+    foreign::{self, Manifest},
+    model::Source,
     network::{Matrix, Ops, Stage, backbone},
-    view::{Grid, PATCH, View},
+    sets,
+    view::{Framing, Grid, PATCH, View},
 };
 
 /// The pixels of the view that a distance of 1, an output of 0, stands for.
@@ -49,9 +51,16 @@ pub(crate) fn head<O: Ops>(ops: &mut O, mut x: O::Tokens, width: usize) -> Vec<O
 }
 
 /// The view of a region of a picture, on a grid of the region's shape.
-pub fn view(region: &Rect, patches: usize, bounds: Rect) -> View {
+pub fn view(region: &Rect, framing: impl Into<Framing>, bounds: Rect) -> View {
     let aspect = (region.width / region.height).clamp(1.0 / MAX_ASPECT, MAX_ASPECT);
-    View::framing(region, Grid::fitting(aspect, patches), bounds)
+    match framing.into() {
+        Framing::Patches(patches) => View::framing(region, Grid::fitting(aspect, patches), bounds),
+        Framing::Pixels { size: [shorter, longest], cell } => {
+            let sides = [aspect.max(1.0), aspect.recip().max(1.0)];
+            let unit = (shorter as f32).min(longest as f32 / (sides[0] * sides[1]));
+            View::sized(region, sides.map(|side| side * unit), cell, bounds)
+        }
+    }
 }
 
 /// What each patch proposes, in pixels of the view.
@@ -64,14 +73,19 @@ pub fn proposals(output: &Matrix, grid: Grid) -> impl Iterator<Item = Detection>
     })
 }
 
-/// What the patches propose, in pixels of the picture, less the boxes too small for a pose.
-pub fn proposals_in_picture(output: &Matrix, view: &View) -> Vec<Detection> {
+/// Boxes of a view in pixels of its picture, less those too small for a pose.
+pub(crate) fn in_picture(found: impl Iterator<Item = Detection>, view: &View) -> Vec<Detection> {
     let to_picture = view.from_picture.inverse();
-    let in_picture = proposals(output, view.grid).filter_map(|proposal| {
+    let in_picture = found.filter_map(|proposal| {
         let bbox = to_picture.apply_to_rect(&proposal.bbox).intersection(&view.bounds)?;
         (bbox.length() >= MIN_SIDE as f32).then_some(Detection { bbox, ..proposal })
     });
     in_picture.collect()
+}
+
+/// What the patches propose, in pixels of the picture.
+pub fn proposals_in_picture(output: &Matrix, view: &View) -> Vec<Detection> {
+    in_picture(proposals(output, view.grid), view)
 }
 
 pub fn sigmoid(logit: f32) -> f32 {
@@ -79,11 +93,16 @@ pub fn sigmoid(logit: f32) -> f32 {
 }
 
 /// Finds the figures in pictures.
-pub struct Detector(pub(crate) Loaded);
+pub struct Detector(Source<foreign::Detector>);
 
 impl Detector {
     pub fn load(models: &Models) -> Result<Self, Error> {
-        models.load(Stage::Detector).map(Self)
+        let foreign = Manifest::of(models)?.detector()?;
+        foreign.map_or_else(|| models.load(Stage::Detector).map(Source::Own), Ok).map(Self)
+    }
+
+    pub(crate) fn identity(&self) -> &str {
+        self.0.identity()
     }
 
     /// The boxes with at least this score, best first.
@@ -91,14 +110,23 @@ impl Detector {
         if picture.width().min(picture.height()) < MIN_SIDE {
             return Ok(Vec::new());
         }
+        let network = match &self.0 {
+            Source::Own(network) => network,
+            Source::Foreign(network, _) => return network.detect(picture, min_score),
+        };
         let bounds = picture.bounds();
         let look = |region: &Rect| {
-            let view = view(region, self.0.patches(self.0.effort.detector_patches), bounds);
-            Ok::<_, Error>((proposals_in_picture(&self.0.run(picture, &view)?[0], &view), view))
+            let view = view(region, network.framing(network.effort.detector_patches), bounds);
+            Ok::<_, Error>((network.run(picture, &view)?.remove(0), view))
         };
-        let (mut proposals, whole) = look(&bounds)?;
-        for part in closer::parts(&proposals, &whole, self.0.effort.closer_looks) {
-            let found = look(&part)?.0.into_iter();
+        let (output, whole) = look(&bounds)?;
+        if network.architecture.transformer.is_some() {
+            return Ok(sets::detections(&output, &whole, min_score));
+        }
+        let mut proposals = proposals_in_picture(&output, &whole);
+        for part in closer::parts(&proposals, &whole, network.effort.closer_looks) {
+            let (output, view) = look(&part)?;
+            let found = proposals_in_picture(&output, &view).into_iter();
             proposals.extend(found.filter(|found| closer::belongs_to(&found.bbox, &part, &whole)));
         }
         Ok(merge(proposals, min_score))

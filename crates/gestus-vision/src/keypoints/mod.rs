@@ -14,9 +14,11 @@ pub use outline::Outline;
 
 use crate::{
     Error, Models, Picture,
-    model::Loaded,
+    foreign::{self, Manifest},
+    model::{Loaded, Source},
     network::Stage,
-    view::{Grid, PATCH, View},
+    sets,
+    view::{Framing, Grid, PATCH, View},
 };
 
 /// How many times finer than the patches the heat maps are.
@@ -33,17 +35,41 @@ const MAX_ASPECT: f32 = 2.4;
 
 /// The view of a figure's box, on a grid of the box's shape: a lying figure gets as many patches
 /// as a standing one, and neither spends them on background.
-pub fn view(bbox: &Rect, patches: usize, bounds: Rect) -> View {
+pub fn view(bbox: &Rect, framing: impl Into<Framing>, bounds: Rect) -> View {
     let aspect = (bbox.width / bbox.height).clamp(1.0 / MAX_ASPECT, MAX_ASPECT);
-    View::framing(&bbox.scaled(MARGIN), Grid::fitting(aspect, patches), bounds)
+    let region = bbox.scaled(MARGIN);
+    match framing.into() {
+        Framing::Patches(patches) => View::framing(&region, Grid::fitting(aspect, patches), bounds),
+        Framing::Pixels { size, cell } => {
+            View::sized(&region, size.map(|side| side as f32), cell, bounds)
+        }
+    }
 }
 
 /// Estimates the pose of the figure in a box.
-pub struct KeypointEstimator(pub(crate) Loaded);
+pub struct KeypointEstimator(Source<foreign::Keypoints>);
+
+/// A network that draws heat maps of Gestus's own kind.
+#[derive(Clone, Copy)]
+pub(crate) struct Looker<'a>(pub &'a Loaded);
 
 impl KeypointEstimator {
     pub fn load(models: &Models) -> Result<Self, Error> {
-        models.load(Stage::Keypoints).map(Self)
+        let foreign = Manifest::of(models)?.keypoints()?;
+        foreign.map_or_else(|| models.load(Stage::Keypoints).map(Source::Own), Ok).map(Self)
+    }
+
+    pub(crate) fn identity(&self) -> &str {
+        self.0.identity()
+    }
+
+    pub(crate) fn looker(&self) -> Option<Looker<'_>> {
+        match &self.0 {
+            Source::Own(network) if network.architecture.transformer.is_none() => {
+                Some(Looker(network))
+            }
+            _ => None,
+        }
     }
 
     /// No joint outside the picture is reported as present. A box without a part in the picture
@@ -57,25 +83,36 @@ impl KeypointEstimator {
         let Some(seen) = bbox.intersection(&picture.bounds()) else {
             return Ok(Figure { bbox, score: 0.0, pose: Pose::default() });
         };
-        let look = self.look_again(picture, &seen, self.look(picture, &seen)?)?;
-        Ok(Figure { bbox, score: look.sure_pose().confidence(), pose: look.pose() })
+        let pose = match (&self.0, self.looker()) {
+            (_, Some(looker)) => {
+                let look = looker.look_again(picture, &seen, looker.look(picture, &seen)?)?;
+                return Ok(Figure {
+                    bbox,
+                    score: look.sure_pose().confidence(),
+                    pose: look.pose(),
+                });
+            }
+            (Source::Own(network), _) => {
+                let view = view(&seen, network.framing(1.0), picture.bounds());
+                sets::pose(&network.run(picture, &view)?[0], &view)
+            }
+            (Source::Foreign(network, _), _) => network.estimate(picture, &seen)?,
+        };
+        Ok(Figure { bbox, score: pose.confidence(), pose })
     }
+}
 
-    pub(crate) fn look(&self, picture: &Picture, bbox: &Rect) -> Result<Look, Error> {
-        let view = view(bbox, self.0.patches(self.0.effort.first_look), picture.bounds());
+impl Looker<'_> {
+    pub fn look(self, picture: &Picture, bbox: &Rect) -> Result<Look, Error> {
+        let view = view(bbox, self.0.framing(self.0.effort.first_look), picture.bounds());
         Ok(Look::read(&self.0.run(picture, &view)?, view))
     }
 
     /// The first look joined with one at the mirror image, which errs in other ways, if the preset
     /// takes two.
-    pub(crate) fn look_again(
-        &self,
-        picture: &Picture,
-        bbox: &Rect,
-        first: Look,
-    ) -> Result<Look, Error> {
+    pub fn look_again(self, picture: &Picture, bbox: &Rect, first: Look) -> Result<Look, Error> {
         let Some(multiple) = self.0.effort.second_look else { return Ok(first) };
-        let view = view(bbox, self.0.patches(multiple), picture.bounds()).mirrored();
+        let view = view(bbox, self.0.framing(multiple), picture.bounds()).mirrored();
         Ok(Look::read(&self.0.run(picture, &view)?, view).with(&first))
     }
 }

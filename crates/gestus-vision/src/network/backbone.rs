@@ -1,6 +1,6 @@
 //! DINOv2 (Oquab et al. 2023): a vision transformer on patches of 14 pixels.
 
-use image::RgbImage;
+use image::{Rgb, RgbImage};
 
 use super::{Layers, Matrix, Ops, Weights};
 use crate::view::{Grid, PATCH};
@@ -11,8 +11,9 @@ pub const PATCH_VALUES: usize = 3 * PATCH * PATCH;
 /// The channels of one attention head, in every size of DINOv2.
 const HEAD_WIDTH: usize = 64;
 
-const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
-const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
+/// Of ImageNet's pixels, from 0 to 1.
+pub const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
+pub const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 
 /// The name of the position table: the class token's row, then a square grid.
 pub const POSITIONS: &str = "embed.positions";
@@ -146,10 +147,7 @@ impl Backbone {
         let mut layers = Layers::default();
         let embedded = self.embed(&mut layers, PATCH_VALUES, self.width);
         (1..=self.blocks).fold(embedded, |x, number| self.block(&mut layers, x, number));
-        let misfit = layers.0.iter().any(|layer| {
-            weights.part(&layer.name, "weight").map(Matrix::shape)
-                != Some([layer.outputs, layer.inputs])
-        });
+        let misfit = layers.0.iter().any(|layer| !layer.is_in(weights));
         let places = weights[POSITIONS].shape()[0].saturating_sub(1);
         if misfit
             || !self.width.is_multiple_of(HEAD_WIDTH)
@@ -160,6 +158,17 @@ impl Backbone {
         }
         Ok(())
     }
+}
+
+/// A view's normalised pixels, a row for each.
+pub fn pixels(pixels: &RgbImage) -> Matrix {
+    let normalised =
+        |Rgb(bytes): &Rgb<u8>| [0, 1, 2].map(|channel| normalised(bytes[channel], channel));
+    Matrix { columns: 3, values: pixels.pixels().flat_map(normalised).collect() }
+}
+
+fn normalised(byte: u8, channel: usize) -> f32 {
+    (f32::from(byte) / 255.0 - MEAN[channel]) / DEVIATION[channel]
 }
 
 /// A view's normalised pixels: an empty row for the class token, then a row per patch.
@@ -173,7 +182,7 @@ pub fn patches(pixels: &RgbImage, grid: Grid) -> Matrix {
                 .iter()
                 .step_by(3);
             for (value, &byte) in values.iter_mut().zip(source) {
-                *value = (f32::from(byte) / 255.0 - MEAN[channel]) / DEVIATION[channel];
+                *value = normalised(byte, channel);
             }
         }
     }

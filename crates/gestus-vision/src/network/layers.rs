@@ -1,6 +1,6 @@
 //! The interpreter that only counts channels, and so learns which weights a network needs.
 
-use super::{Ops, Rearrangement};
+use super::{Constant, Matrix, Ops, Rearrangement, Weights};
 
 /// A linear layer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +11,13 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// Whether these weights have it, in its sizes.
+    pub fn is_in(&self, weights: &Weights) -> bool {
+        self.parameters()
+            .iter()
+            .all(|(name, shape)| weights.0.get(name).map(Matrix::shape) == Some(*shape))
+    }
+
     /// The name, rows and columns of its weight and of its bias.
     pub fn parameters(&self) -> [(String, [usize; 2]); 2] {
         let Self { name, inputs, outputs } = self;
@@ -18,9 +25,9 @@ impl Layer {
     }
 }
 
-/// The linear layers met so far.
+/// The linear layers met so far, and the named normalisations with their channels.
 #[derive(Debug, Default)]
-pub struct Layers(pub Vec<Layer>);
+pub struct Layers(pub Vec<Layer>, pub Vec<(String, usize)>);
 
 impl Ops for Layers {
     /// The number of channels.
@@ -31,8 +38,25 @@ impl Ops for Layers {
         outputs
     }
 
-    fn norm(&mut self, x: usize, _: Option<&str>) -> usize {
+    fn norm_with(&mut self, x: usize, layer: Option<&str>, _: f32) -> usize {
+        self.1.extend(layer.map(|layer| (layer.into(), x)));
         x
+    }
+
+    fn relu(&mut self, x: usize) -> usize {
+        x
+    }
+
+    fn largest(&mut self, x: usize, parts: usize) -> usize {
+        x / parts
+    }
+
+    fn constant(&mut self, which: Constant) -> usize {
+        which.channels()
+    }
+
+    fn attend(&mut self, [_, _, value]: [usize; 3], _: usize) -> usize {
+        value
     }
 
     fn gelu(&mut self, x: usize) -> usize {

@@ -3,21 +3,28 @@
 //! Three interpreters give those operations a meaning: [`Layers`] lists the weights they need,
 //! [`onnx`] writes the graph that [`Session`] runs, and the trainer differentiates them.
 
+mod architecture;
 pub mod backbone;
+mod constant;
+pub mod convolutional;
 mod layers;
 pub mod onnx;
 mod ops;
 mod session;
+pub mod transformer;
 mod weights;
 
+pub use architecture::{Architecture, BaseName};
+pub use constant::Constant;
 pub use layers::{Layer, Layers};
 pub use ops::{NORM_EPSILON, Ops, Rearrangement};
 use serde::{Deserialize, Serialize};
 pub use session::{RowSession, Session};
 pub use weights::{Matrix, Quantised, Storage, Weights};
 
-use crate::{detector, keypoints};
+use crate::{base::Base, detector, keypoints};
 use backbone::Backbone;
+use convolutional::Convolutional;
 
 /// Which of the two stages a network is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,24 +48,11 @@ impl Stage {
     }
 }
 
-/// The sizes that a recipe chooses. Blocks are counted from 1.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Architecture {
-    /// About how many patches a view has.
-    pub patches: usize,
-    /// The blocks whose outputs the head reads, in rising order. Later blocks are left out.
-    pub taps: Vec<usize>,
-    /// How many blocks stay as they are; the rest get adapters.
-    pub frozen_blocks: usize,
-    /// The rank of the adapters.
-    #[serde(default)]
-    pub rank: usize,
-    /// The channels of the head.
-    pub width: usize,
-    /// Whether the keypoint network also corrects and rescores the boxes that it is shown.
-    #[serde(default)]
-    pub outlines: bool,
+/// The pretrained network that turns pixels into features.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trunk {
+    Dino(Backbone),
+    Convolutional(Convolutional),
 }
 
 /// A whole network, without its weights.
@@ -66,37 +60,21 @@ pub struct Architecture {
 pub struct Network {
     pub stage: Stage,
     pub architecture: Architecture,
-    pub backbone: Backbone,
+    pub trunk: Trunk,
 }
 
 impl Network {
-    /// Fails with the reason if the sizes do not fit together.
-    pub fn new(
-        stage: Stage,
-        architecture: Architecture,
-        backbone: Backbone,
-    ) -> Result<Self, String> {
-        let Architecture { patches, taps, frozen_blocks, rank, width, outlines } = &architecture;
-        let last = taps.last().copied().unwrap_or(0);
-        let problem = if !(4..=4096).contains(patches) {
-            "patches must be between 4 and 4096".into()
-        } else if taps.first().is_none_or(|&first| first == 0)
-            || !taps.is_sorted_by(|a, b| a < b)
-            || last > backbone.blocks
-        {
-            format!("taps must be rising block numbers from 1 to {}", backbone.blocks)
-        } else if *frozen_blocks > last {
-            format!("frozen_blocks must not be above the last tap, {last}")
-        } else if *frozen_blocks < last && !(1..=backbone.width).contains(rank) {
-            format!("rank must be between 1 and {} where blocks are adapted", backbone.width)
-        } else if !(32..=2048).contains(width) || !width.is_multiple_of(32) {
-            "width must be a multiple of 32, up to 2048".into()
-        } else if *outlines && stage != Stage::Keypoints {
-            "outlines are for the keypoint network".into()
-        } else {
-            return Ok(Self { stage, architecture, backbone });
+    /// Fails with the reason if the sizes do not fit together, or do not fit the base.
+    pub fn new(stage: Stage, architecture: Architecture, base: &Base) -> Result<Self, String> {
+        architecture.check(stage, &base.trunk)?;
+        let network = Self { stage, architecture, trunk: base.trunk.clone() };
+        let misfits = |layer: &Layer| {
+            base.weights.part(&layer.name, "weight").is_some() && !layer.is_in(&base.weights)
         };
-        Err(problem)
+        match network.trained_layers().into_iter().find(misfits) {
+            Some(layer) => Err(format!("the base's {} has other sizes than these", layer.name)),
+            None => Ok(network),
+        }
     }
 
     /// The part that training never changes. It gives the taps before its last block, and then
@@ -107,19 +85,38 @@ impl Network {
         patches: O::Tokens,
         positions: O::Tokens,
     ) -> Vec<O::Tokens> {
-        let embedded = self.backbone.embed(ops, patches, positions);
+        let embedded = match &self.trunk {
+            Trunk::Dino(dino) => dino.embed(ops, patches, positions),
+            Trunk::Convolutional(network) => network.embed(ops, patches),
+        };
         self.blocks(ops, vec![embedded], 1..=self.architecture.frozen_blocks)
     }
 
     /// The adapted blocks and the head, from what [`Self::stem`] gives to the network's outputs.
     pub fn rest<O: Ops>(&self, ops: &mut O, stem: Vec<O::Tokens>) -> Vec<O::Tokens> {
-        let Architecture { taps, frozen_blocks, width, outlines, .. } = &self.architecture;
-        let last = taps.last().copied().unwrap_or(0);
-        let tapped = self.blocks(ops, stem, frozen_blocks + 1..=last);
-        let normalised = tapped.into_iter().map(|tokens| ops.norm(tokens, None)).collect();
-        let joined = ops.concat(normalised);
-        let patches = ops.rearrange(joined, Rearrangement::DropClassToken);
-        let features = ops.linear(patches, "head.input", *width);
+        let Architecture { frozen_blocks, width, outlines, transformer, .. } = &self.architecture;
+        let mut tapped =
+            self.blocks(ops, stem, frozen_blocks + 1..=self.architecture.last_block(&self.trunk));
+        let (features, level) = match self.trunk {
+            Trunk::Dino(_) => {
+                let normalised = tapped.into_iter().map(|tokens| ops.norm(tokens, None)).collect();
+                let joined = ops.concat(normalised);
+                (ops.rearrange(joined, Rearrangement::DropClassToken), 0)
+            }
+            Trunk::Convolutional(_) => (tapped.remove(0), convolutional::LAST_LEVEL),
+        };
+        if let Some(transformer) = transformer {
+            let has_coco_classes =
+                self.architecture.base == BaseName::Detr && !transformer.new_classes;
+            return transformer.forward(
+                ops,
+                features,
+                level,
+                *width,
+                (self.stage, has_coco_classes),
+            );
+        }
+        let features = ops.linear(features, "head.input", *width);
         match self.stage {
             Stage::Detector => detector::head(ops, features, *width),
             Stage::Keypoints => keypoints::head(ops, features, *width, *outlines),
@@ -136,7 +133,7 @@ impl Network {
         self.rest(ops, stem)
     }
 
-    /// Runs blocks on the last of `outputs`, which stays in the list only if it is a tap.
+    /// DINOv2's blocks run on the last of `outputs`, which stays in the list only if it is a tap.
     fn blocks<O: Ops>(
         &self,
         ops: &mut O,
@@ -144,35 +141,56 @@ impl Network {
         numbers: std::ops::RangeInclusive<usize>,
     ) -> Vec<O::Tokens> {
         for number in numbers {
-            let tapped = self.architecture.taps.contains(&(number - 1));
-            let input = if tapped { outputs.last().cloned() } else { outputs.pop() };
-            outputs.extend(input.map(|tokens| self.backbone.block(ops, tokens, number)));
+            match &self.trunk {
+                Trunk::Dino(dino) => {
+                    let tapped = self.architecture.taps.contains(&(number - 1));
+                    let input = if tapped { outputs.last().cloned() } else { outputs.pop() };
+                    outputs.extend(input.map(|tokens| dino.block(ops, tokens, number)));
+                }
+                Trunk::Convolutional(network) => outputs = network.block(ops, outputs, number),
+            }
         }
         outputs
     }
 
-    /// The linear layers that follow the stem.
-    pub fn trained_layers(&self) -> Vec<Layer> {
-        let stem = self.stem(&mut Layers::default(), backbone::PATCH_VALUES, self.backbone.width);
-        let mut layers = Layers::default();
+    fn after_stem(&self) -> Layers {
+        let (patches, positions) = match self.trunk {
+            Trunk::Dino(dino) => (backbone::PATCH_VALUES, dino.width),
+            Trunk::Convolutional(_) => (3, 3),
+        };
+        let (stem, mut layers) =
+            (self.stem(&mut Layers::default(), patches, positions), Layers::default());
         self.rest(&mut layers, stem);
-        layers.0
+        layers
+    }
+
+    /// The linear layers that follow the stem, each once.
+    pub fn trained_layers(&self) -> Vec<Layer> {
+        let mut seen = std::collections::HashSet::new();
+        self.after_stem().0.into_iter().filter(|layer| seen.insert(layer.name.clone())).collect()
     }
 
     /// The name, rows and columns of each trained matrix: an adapter for a layer that `base`
-    /// has, a weight and a bias for any other.
+    /// has, unless all is trained in full, and a weight and a bias for any other.
     pub fn parameters(&self, base: &Weights) -> Vec<(String, [usize; 2])> {
-        let rank = self.architecture.rank;
+        let Architecture { rank, full, .. } = self.architecture;
+        let is_whole = |layer: &str| full || base.part(layer, "weight").is_none();
         let mut parameters = Vec::new();
         for layer in self.trained_layers() {
             let Layer { name, inputs, outputs } = &layer;
-            parameters.extend(match base.part(name, "weight") {
-                Some(_) => [
+            if is_whole(name) {
+                parameters.extend(layer.parameters());
+            } else if rank > 0 {
+                parameters.extend([
                     (format!("{name}.down"), [rank, *inputs]),
                     (format!("{name}.up"), [*outputs, rank]),
-                ],
-                None => layer.parameters(),
-            });
+                ]);
+            }
+        }
+        let norms: std::collections::BTreeSet<_> = self.after_stem().1.into_iter().collect();
+        for (name, channels) in norms.into_iter().filter(|(name, _)| is_whole(name)) {
+            parameters
+                .extend(["weight", "bias"].map(|part| (format!("{name}.{part}"), [1, channels])));
         }
         parameters
     }

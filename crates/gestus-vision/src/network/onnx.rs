@@ -1,7 +1,8 @@
 //! The interpreter that writes a network as an ONNX graph.
 //!
-//! The graph takes `patches`, `positions` and one list of row numbers per [`Rearrangement`], so
-//! one graph serves every grid. Values have the shape `[1, tokens, channels]`.
+//! The graph takes `patches`, `positions`, one list of row numbers per [`Rearrangement`] and each
+//! [`Constant`], the last two under their JSON as names, so one graph serves every grid.
+//! Values have the shape `[1, tokens, channels]`.
 
 use std::cell::RefCell;
 
@@ -10,7 +11,7 @@ use rten_onnx::onnx::{
     OperatorSetIdProto, TensorProto, TensorShapeProto, TypeProto, TypeProtoTensor, ValueInfoProto,
 };
 
-use super::{Matrix, NORM_EPSILON, Ops, Rearrangement, Weights, backbone};
+use super::{Constant, Matrix, Ops, Rearrangement, Weights, backbone, transformer};
 
 /// A layer with fewer weights gains little from int8 and stays in floating point.
 const MIN_QUANTISED_WEIGHTS: usize = 32_768;
@@ -45,8 +46,13 @@ pub fn export(
     precision: Precision,
     forward: impl FnOnce(&mut Graph, Value, Value) -> Vec<Value>,
 ) -> Vec<u8> {
-    let inputs =
-        [("patches", backbone::PATCH_VALUES), ("positions", weights[backbone::POSITIONS].columns)];
+    let Some(table) = weights.0.get(backbone::POSITIONS) else {
+        // A convolutional network's patches are its pixels, and it has no use for positions.
+        return export_with(weights, precision, [("pixels", 3)], |graph, [pixels]| {
+            forward(graph, pixels.clone(), pixels)
+        });
+    };
+    let inputs = [("patches", backbone::PATCH_VALUES), ("positions", table.columns)];
     export_with(weights, precision, inputs, |graph, [patches, positions]| {
         forward(graph, patches, positions)
     })
@@ -149,7 +155,7 @@ impl Graph<'_> {
         output
     }
 
-    fn constant<T: bytemuck::Pod>(
+    fn initial<T: bytemuck::Pod>(
         &mut self,
         data_type: DataType,
         shape: &[usize],
@@ -166,15 +172,29 @@ impl Graph<'_> {
         name
     }
 
+    /// The name of the input that a rearrangement or a constant is given by.
+    fn input(
+        &mut self,
+        what: impl serde::Serialize,
+        data_type: DataType,
+        shape: &[Option<usize>],
+    ) -> String {
+        let name = serde_json::to_string(&what).expect("it is plain data");
+        if !self.proto.input.iter().any(|input| input.name.as_ref() == Some(&name)) {
+            self.proto.input.push(describe(&name, data_type, shape, &name));
+        }
+        name
+    }
+
     fn vector(&mut self, values: &[f32]) -> String {
-        self.constant(DataType::FLOAT, &[values.len()], values)
+        self.initial(DataType::FLOAT, &[values.len()], values)
     }
 
     fn with_channels(&mut self, x: Value, channels: usize) -> Value {
         if x.channels == channels {
             return x;
         }
-        let shape = self.constant(DataType::INT64, &[3], &[1, -1, channels as i64]);
+        let shape = self.initial(DataType::INT64, &[3], &[1, -1, channels as i64]);
         Value { name: self.node("Reshape", &[&x.name, &shape], vec![]), channels }
     }
 
@@ -185,8 +205,8 @@ impl Graph<'_> {
         let by_input: Vec<i8> = (0..inputs)
             .flat_map(|input| quantised.values[input..].iter().step_by(inputs).copied())
             .collect();
-        let weight = self.constant(DataType::INT8, &[inputs, outputs], &by_input);
-        let weight_zero = self.constant(DataType::INT8, &[outputs], &vec![0_i8; outputs]);
+        let weight = self.initial(DataType::INT8, &[inputs, outputs], &by_input);
+        let weight_zero = self.initial(DataType::INT8, &[outputs], &vec![0_i8; outputs]);
         let weight_scale = self.vector(&quantised.scales);
         let [x, x_scale, x_zero] = self.nodes("DynamicQuantizeLinear", &[x], vec![]);
         let scale = self.node("Mul", &[&x_scale, &weight_scale], vec![]);
@@ -205,18 +225,19 @@ impl Ops for Graph<'_> {
         let weight = &weights[&format!("{layer}.weight")];
         let product = if self.precision == Precision::Int8
             && weight.values.len() >= MIN_QUANTISED_WEIGHTS
+            && !transformer::has(layer)
         {
             self.int8_product(&x.name, weight)
         } else {
             let weight =
-                self.constant(DataType::FLOAT, &[x.channels, outputs], &weight.transposed().values);
+                self.initial(DataType::FLOAT, &[x.channels, outputs], &weight.transposed().values);
             self.node("MatMul", &[&x.name, &weight], vec![])
         };
         let bias = self.vector(&weights[&format!("{layer}.bias")].values);
         Value { name: self.node("Add", &[&product, &bias], vec![]), channels: outputs }
     }
 
-    fn norm(&mut self, x: Value, layer: Option<&str>) -> Value {
+    fn norm_with(&mut self, x: Value, layer: Option<&str>, epsilon: f32) -> Value {
         let weights = self.weights;
         let [scale, bias] = [("weight", 1.0), ("bias", 0.0)].map(|(part, neutral)| match layer {
             Some(layer) => self.vector(&weights[&format!("{layer}.{part}")].values),
@@ -225,7 +246,7 @@ impl Ops for Graph<'_> {
         let name = self.node(
             "LayerNormalization",
             &[&x.name, &scale, &bias],
-            vec![float("epsilon", NORM_EPSILON)],
+            vec![float("epsilon", epsilon)],
         );
         Value { name, ..x }
     }
@@ -234,14 +255,39 @@ impl Ops for Graph<'_> {
         Value { name: self.node("Gelu", &[&x.name], vec![]), ..x }
     }
 
-    fn attention(&mut self, qkv: Value, heads: usize) -> Value {
-        let [query, key, value] =
-            self.nodes("Split", &[&qkv.name], vec![integer("axis", 2), integer("num_outputs", 3)]);
-        let heads = ["q_num_heads", "kv_num_heads"].map(|name| integer(name, heads as i64));
+    fn relu(&mut self, x: Value) -> Value {
+        Value { name: self.node("Relu", &[&x.name], vec![]), ..x }
+    }
+
+    fn largest(&mut self, x: Value, parts: usize) -> Value {
+        let channels = x.channels / parts;
+        let shape = self.initial(DataType::INT64, &[4], &[1, -1, parts as i64, channels as i64]);
+        let cut = self.node("Reshape", &[&x.name, &shape], vec![]);
+        let axis = self.initial(DataType::INT64, &[1], &[2_i64]);
         Value {
-            name: self.node("Attention", &[&query, &key, &value], heads.into()),
-            channels: qkv.channels / 3,
+            name: self.node("ReduceMax", &[&cut, &axis], vec![integer("keepdims", 0)]),
+            channels,
         }
+    }
+
+    fn constant(&mut self, which: Constant) -> Value {
+        let channels = which.channels();
+        Value {
+            name: self.input(which, DataType::FLOAT, &[Some(1), None, Some(channels)]),
+            channels,
+        }
+    }
+
+    fn attend(&mut self, [query, key, value]: [Value; 3], heads: usize) -> Value {
+        let heads = ["q_num_heads", "kv_num_heads"].map(|name| integer(name, heads as i64));
+        let name = self.node("Attention", &[&query.name, &key.name, &value.name], heads.into());
+        Value { name, ..value }
+    }
+
+    fn attention(&mut self, qkv: Value, heads: usize) -> Value {
+        let thirds =
+            self.nodes("Split", &[&qkv.name], vec![integer("axis", 2), integer("num_outputs", 3)]);
+        self.attend(thirds.map(|name| Value { name, channels: qkv.channels / 3 }), heads)
     }
 
     fn add(&mut self, a: Value, b: Value) -> Value {
@@ -255,12 +301,13 @@ impl Ops for Graph<'_> {
     }
 
     fn rearrange(&mut self, x: Value, how: Rearrangement) -> Value {
-        let rows = how.input_name();
-        if !self.proto.input.iter().any(|input| input.name.as_ref() == Some(&rows)) {
-            self.proto.input.push(describe(&rows, DataType::INT32, &[None], &rows));
+        let (rows, channels) =
+            (self.input(how, DataType::INT32, &[None]), x.channels / how.split());
+        let mut split = self.with_channels(x, channels);
+        if how.pads() {
+            let zeros = self.initial(DataType::FLOAT, &[1, 1, channels], &vec![0.0_f32; channels]);
+            split.name = self.node("Concat", &[&split.name, &zeros], vec![integer("axis", 1)]);
         }
-        let channels = x.channels / how.split();
-        let split = self.with_channels(x, channels);
         let name = self.node("Gather", &[&split.name, &rows], vec![integer("axis", 1)]);
         self.with_channels(Value { name, channels }, channels * how.join())
     }

@@ -1,16 +1,17 @@
 //! Running an exported network with rten.
 
 use image::RgbImage;
-use rten::{Model, ModelOptions, NodeId, RunOptions, ValueOrView};
+use rten::{Model, ModelOptions, NodeId, ValueOrView};
 use rten_tensor::{Layout, Tensor};
 
-use super::{Matrix, Rearrangement, Weights, backbone, onnx};
+use super::{Constant, Matrix, Rearrangement, Weights, backbone, onnx};
 use crate::{Error, view::Grid, workers};
 
 /// A network that is ready to run, from any number of threads at once.
 pub struct Session {
     model: Model,
-    position_table: Matrix,
+    /// Of DINOv2.
+    position_table: Option<Matrix>,
 }
 
 impl Session {
@@ -20,10 +21,13 @@ impl Session {
         precision: onnx::Precision,
         forward: impl FnOnce(&mut onnx::Graph, onnx::Value, onnx::Value) -> Vec<onnx::Value>,
     ) -> Result<Self, Error> {
-        Self::load(onnx::export(weights, precision, forward), weights[backbone::POSITIONS].clone())
+        Self::load(
+            onnx::export(weights, precision, forward),
+            weights.0.get(backbone::POSITIONS).cloned(),
+        )
     }
 
-    pub(crate) fn load(onnx: Vec<u8>, position_table: Matrix) -> Result<Self, Error> {
+    pub(crate) fn load(onnx: Vec<u8>, position_table: Option<Matrix>) -> Result<Self, Error> {
         Ok(Self { model: load(onnx)?, position_table })
     }
 
@@ -31,16 +35,20 @@ impl Session {
     pub fn run(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error> {
         let mut inputs = Vec::new();
         for &id in self.model.input_ids() {
-            let value =
-                match self.model.node_info(id).and_then(|node| node.name()).unwrap_or_default() {
-                    "patches" => tokens(backbone::patches(pixels, grid)),
-                    "positions" => tokens(backbone::positions(&self.position_table, grid)),
-                    name => {
-                        let how = Rearrangement::from_input_name(name)
-                            .ok_or_else(|| Error::runtime(format!("unknown input {name}")))?;
+            let name = self.model.node_info(id).and_then(|node| node.name()).unwrap_or_default();
+            let value = match (name, &self.position_table) {
+                ("pixels", _) => tokens(backbone::pixels(pixels)),
+                ("patches", _) => tokens(backbone::patches(pixels, grid)),
+                ("positions", Some(table)) => tokens(backbone::positions(table, grid)),
+                _ => match serde_json::from_str::<Constant>(name) {
+                    Ok(constant) => tokens(constant.matrix(grid)),
+                    Err(_) => {
+                        let how: Rearrangement =
+                            serde_json::from_str(name).map_err(Error::runtime)?;
                         Tensor::from(how.rows(grid)).into()
                     }
-                };
+                },
+            };
             inputs.push((id, value));
         }
         run(&self.model, inputs)
@@ -79,9 +87,9 @@ fn tokens(matrix: Matrix) -> ValueOrView<'static> {
 }
 
 fn run(model: &Model, inputs: Vec<(NodeId, ValueOrView)>) -> Result<Vec<Matrix>, Error> {
-    let mut options = RunOptions::default();
-    options.thread_pool = workers::own_pool();
-    let outputs = model.run(inputs, model.output_ids(), Some(options)).map_err(Error::runtime)?;
+    let outputs = model
+        .run(inputs, model.output_ids(), Some(workers::run_options()))
+        .map_err(Error::runtime)?;
     outputs
         .into_iter()
         .map(|output| {

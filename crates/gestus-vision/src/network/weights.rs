@@ -131,9 +131,18 @@ impl Weights {
 
     /// Reads a safetensors file. A tensor's first axis gives the rows, and a vector is one row.
     pub fn decode(bytes: &[u8]) -> Result<Self, String> {
+        Self::decode_with(bytes, |values, _| values)
+    }
+
+    /// Like [`Self::decode`], with each tensor's numbers put through `order`, which gets its shape.
+    pub(crate) fn decode_with(
+        bytes: &[u8],
+        order: fn(Vec<f32>, &[usize]) -> Vec<f32>,
+    ) -> Result<Self, String> {
         let file = SafeTensors::deserialize(bytes).map_err(not_safetensors)?;
         let mut weights = Self::default();
-        for (name, tensor) in file.iter() {
+        for (name, tensor) in file.iter().filter(|(name, _)| !name.ends_with("num_batches_tracked"))
+        {
             let values: Vec<f32> = match tensor.dtype() {
                 Dtype::F32 => bytemuck::pod_collect_to_vec(tensor.data()),
                 Dtype::F16 => bytemuck::pod_collect_to_vec::<u8, u16>(tensor.data())
@@ -147,6 +156,7 @@ impl Weights {
                 return Err(format!("{name} is empty or holds a number that is not finite"));
             }
             let rows = if let [rows, _, ..] = tensor.shape() { *rows } else { 1 };
+            let values = order(values, tensor.shape());
             weights.0.insert(name.into(), Matrix { columns: values.len() / rows, values });
         }
         Ok(weights)

@@ -20,6 +20,9 @@ mod search;
 mod serve;
 mod sets;
 mod status;
+mod study;
+mod stylize;
+mod table;
 mod train;
 
 use std::{
@@ -52,13 +55,13 @@ struct Common {
     /// The collection's folder [default: gestus/collection in your data folder]
     #[arg(short, long, global = true, value_name = "DIR", env = "GESTUS_COLLECTION")]
     collection: Option<PathBuf>,
-    /// A folder that `gestus train` wrote, in place of the shipped models
+    /// A folder that `gestus train` wrote, or of ONNX files with a models.toml, in place of the shipped models
     #[arg(long, global = true, value_name = "DIR")]
     models: Option<PathBuf>,
     /// The trade between speed and accuracy: fast, default or accurate
     #[arg(long, global = true, default_value_t, value_name = "NAME")]
     preset: Preset,
-    /// A folder with DINOv2-small's model.safetensors, in place of the download
+    /// A folder with the pretrained model.safetensors, in place of the download
     #[arg(long, global = true, value_name = "DIR", env = "GESTUS_BASE_WEIGHTS")]
     base_weights: Option<PathBuf>,
     /// Run the networks in floating point, which is slower than int8
@@ -103,6 +106,10 @@ enum Command {
     Eval(eval::Eval),
     /// Train a network from a recipe, or adapt both to the collection
     Train(train::Train),
+    /// Paint photographs in the styles of artworks, as training pictures
+    Stylize(stylize::Stylize),
+    /// Have people judge search results, and compare methods or models by their votes
+    Study(study::Study),
 }
 
 impl Arguments {
@@ -125,6 +132,8 @@ impl Arguments {
             Command::Estimate(command) => command.run(common),
             Command::Eval(command) => command.run(common),
             Command::Train(command) => command.run(common),
+            Command::Stylize(command) => command.run(common),
+            Command::Study(command) => command.run(common),
         }
     }
 }

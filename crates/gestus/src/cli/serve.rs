@@ -41,18 +41,25 @@ fn token(text: &str) -> Result<String, &'static str> {
 }
 
 impl Serve {
-    /// The server, and the address at which its owner may change things.
-    fn bind(&self) -> Result<(Server, String)> {
-        let is_shared =
-            !self.host.is_loopback() || !self.allow_host.is_empty() || self.token.is_some();
-        let token =
-            self.token.clone().unwrap_or_else(|| format!("{:032x}", rand::random::<u128>()));
-        let access =
-            Access { is_shared, names: self.allow_host.clone(), token: Some(token.clone()) };
+    fn is_shared(&self) -> bool {
+        !self.host.is_loopback() || !self.allow_host.is_empty() || self.token.is_some()
+    }
+
+    /// Prints the address.
+    pub(super) fn listen(&self, token: Option<String>) -> Result<Server> {
+        let access = Access { is_shared: self.is_shared(), names: self.allow_host.clone(), token };
         let server = Server::bind_to(self.host, self.port, access).map_err(|cause| {
             anyhow!("cannot listen there: {cause}; choose another --port or --host")
         })?;
         writeln!(io::stdout(), "{}", server.address())?;
+        Ok(server)
+    }
+
+    /// The server, and the address at which its owner may change things.
+    fn bind(&self) -> Result<(Server, String)> {
+        let token =
+            self.token.clone().unwrap_or_else(|| format!("{:032x}", rand::random::<u128>()));
+        let (server, is_shared) = (self.listen(Some(token.clone()))?, self.is_shared());
         let own = server.address().to_owned()
             + &if is_shared { format!("#token={token}") } else { String::new() };
         match (is_shared, &self.token) {

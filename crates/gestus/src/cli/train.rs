@@ -4,10 +4,10 @@ use std::{collections::VecDeque, io::Write, ops::ControlFlow, path::PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use gestus_train::{Device, Means, Recipe, Run, Step, embedding};
+use gestus_train::{Device, Means, Recipe, Run, Step, embedding, style};
 use gestus_vision::network::Stage;
 
-use super::{Common, adapt::Adapt, progress::Progress};
+use super::{Common, adapt::Adapt, progress::Progress, table};
 
 /// The loss shown is the mean of this many steps.
 const SHOWN_STEPS: usize = 20;
@@ -26,27 +26,31 @@ enum What {
     Keypoints(Options),
     /// The network that makes poses comparable from any viewpoint
     Embedding(Places),
+    /// The network that paints photographs in the styles of artworks
+    Style(Places),
+    /// Several recipes, each with its scores, as a table
+    Table(Places),
     /// Both networks, further, on the collection's own pictures and corrections
     Adapt(Adapt),
 }
 
 #[derive(Args)]
-struct Places {
+pub(super) struct Places {
     /// The recipe, a TOML file
-    recipe: PathBuf,
+    pub recipe: PathBuf,
     /// The folder from which the recipe's paths start [default: the recipe's folder]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// The folder for weights, checkpoint and loss plot; a checkpoint there is resumed
     #[arg(long, value_name = "DIR", default_value = "runs/models")]
-    out: PathBuf,
+    pub out: PathBuf,
     /// What trains: cpu or gpu
     #[arg(long, default_value = "cpu")]
-    device: Device,
+    pub device: Device,
 }
 
 impl Places {
-    fn data(&self) -> PathBuf {
+    pub fn data(&self) -> PathBuf {
         self.data.clone().unwrap_or_else(|| self.recipe.with_file_name(""))
     }
 }
@@ -73,6 +77,13 @@ impl Train {
                 let run = embedding::Run { recipe, data, out: places.out, device: places.device };
                 run.train(progress("embedding", run.recipe.schedule.steps, run.device)?)?
             }
+            What::Style(places) => {
+                let (recipe, data, base) =
+                    (style::Recipe::read(&places.recipe)?, places.data(), common.models().base);
+                let run = style::Run { recipe, data, out: places.out, device: places.device, base };
+                run.train(progress("style", run.recipe.schedule.steps, run.device)?)?
+            }
+            What::Table(places) => return table::run(&places, common),
             What::Adapt(command) => return command.run(common),
         };
         Ok(writeln!(std::io::stdout(), "{}", weights.display())?)

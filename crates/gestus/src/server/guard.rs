@@ -29,6 +29,9 @@ const HEADERS: [(&str, &str); 5] = [
 const FORWARDING: [&str; 5] =
     ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via"];
 
+/// These change no collection.
+const OPEN_TO_ALL: [&str; 2] = ["/api/uploads", "/api/votes"];
+
 /// By default the page is for this computer alone, where whoever opens it may change things.
 #[derive(Clone, Debug, Default)]
 pub struct Access {
@@ -84,7 +87,7 @@ impl Access {
             .is_some_and(|(a, b)| checksum(a.as_bytes()) == checksum(b.as_bytes()));
         let is_local =
             !self.is_shared && !FORWARDING.iter().any(|name| headers.contains_key(*name));
-        let only_reads = request.method().is_safe() || path == "/api/uploads";
+        let only_reads = request.method().is_safe() || OPEN_TO_ALL.contains(&path);
         match has_token || is_local {
             false if !only_reads => Err("this collection is read-only without its token"),
             is_owner => Ok(IsOwner(is_owner)),

@@ -3,6 +3,7 @@
 mod api;
 mod guard;
 mod site;
+mod voting;
 
 use std::{
     io,
@@ -11,9 +12,11 @@ use std::{
     thread,
 };
 
-use axum::{Router, http::header::CONTENT_TYPE, middleware, routing::get};
+use axum::{Router, http::header::CONTENT_TYPE, middleware, response::Html, routing::get};
 pub use guard::Access;
 pub use site::{Indexing, Site};
+
+use crate::study::Study;
 
 /// The port that is tried first.
 pub const DEFAULT_PORT: u16 = 7878;
@@ -21,9 +24,8 @@ pub const DEFAULT_PORT: u16 = 7878;
 /// Requests that decode or search at the same time.
 const BUSY_REQUESTS: usize = 16;
 
-/// The built page: address, media type and content.
-const PAGE: [(&str, &str, &str); 5] = [
-    ("/", "text/html; charset=utf-8", include_str!("../../page/index.html")),
+/// What the page loads: address, media type and content.
+const PAGE: [(&str, &str, &str); 4] = [
     ("/page.js", "text/javascript; charset=utf-8", include_str!("../../page/page.js")),
     ("/page.css", "text/css; charset=utf-8", include_str!("../../page/page.css")),
     ("/icon.svg", "image/svg+xml", include_str!("../../page/icon.svg")),
@@ -62,15 +64,24 @@ impl Server {
 
     /// Serves until the process ends.
     pub fn run(self, site: Arc<Site>) -> io::Result<()> {
-        let page =
-            PAGE.into_iter().fold(Router::new(), |router, (address, media_type, content)| {
-                router.route(address, get(async move || ([(CONTENT_TYPE, media_type)], content)))
-            });
-        let router = page
-            .merge(api::routes())
-            .layer(middleware::from_fn_with_state(Arc::new(self.access), guard::guard))
-            .with_state(Arc::clone(&site));
+        let routes = api::routes().with_state(Arc::clone(&site));
         thread::spawn(move || site.warm_up());
+        self.serve(routes, include_str!("../../page/index.html").into())
+    }
+
+    /// Like [`Self::run`], for a study's participants. They reach no collection.
+    pub fn run_study(self, study: Study) -> io::Result<()> {
+        let index = include_str!("../../page/index.html").replace("<body>", "<body data-study>");
+        self.serve(voting::routes(study), index)
+    }
+
+    fn serve(self, routes: Router, index: String) -> io::Result<()> {
+        let page = PAGE.into_iter().fold(routes, |router, (address, media_type, content)| {
+            router.route(address, get(async move || ([(CONTENT_TYPE, media_type)], content)))
+        });
+        let router = page
+            .route("/", get(async move || Html(index.clone())))
+            .layer(middleware::from_fn_with_state(Arc::new(self.access), guard::guard));
         let runtime = tokio::runtime::Builder::new_current_thread()
             .max_blocking_threads(BUSY_REQUESTS)
             .enable_all()

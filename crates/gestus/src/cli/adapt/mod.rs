@@ -50,6 +50,12 @@ pub struct Adapt {
 
 /// Makes `folder` a whole model folder with the weights of `models`.
 fn copy_models(models: &Models, folder: &Path) -> Result<Models> {
+    let is_foreign = models.folder.as_ref().is_some_and(|own| own.join(Models::MANIFEST).exists());
+    anyhow::ensure!(
+        !is_foreign,
+        "ONNX files cannot be trained; name a folder without {}",
+        Models::MANIFEST
+    );
     for stage in STAGES {
         files::write(&folder.join(stage.file_name()), &models.trained(stage)?.1)?;
     }

@@ -13,7 +13,7 @@ mod sets;
 use std::sync::Arc;
 
 use axum::{Json, Router, routing::get};
-pub use caller::Refusal;
+pub use caller::{Asked, Given, Refusal};
 use utoipa::{
     OpenApi,
     openapi::{
