@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 const STYLE: &str = "photographs.images = 'pictures'
 artworks.images = 'pictures'
-network = { size = 48, crop = 32, width = 4 }
-schedule = { steps = 60, batch = 1, learning_rate = 0.003 }";
+network = { size = 48, crop = 32, width = 16 }
+schedule = { steps = 200, batch = 1, learning_rate = 0.004 }";
 
 const KEYPOINTS: &str = "network = { patches = 16, taps = [1], frozen_blocks = 1, width = 32 }
 schedule = { steps = 3, batch = 2, learning_rate = 0.01 }
@@ -46,7 +46,7 @@ fn stylised_copies_keep_size_and_labels_and_a_table_trains_on_them() {
         .map(|line| line.split(',').nth(3).unwrap().parse().unwrap())
         .collect();
     assert!(
-        identity[50..].iter().sum::<f32>() < 0.7 * identity[..10].iter().sum::<f32>(),
+        identity[180..].iter().sum::<f32>() < 0.7 * identity[..20].iter().sum::<f32>(),
         "{identity:?}"
     );
 
