@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// What a user says about a catalogue, where it is not to be guessed. Columns go by their names.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Columns {
     /// It names the pictures.
     pub file: Option<String>,

@@ -20,7 +20,7 @@ use crate::{
     records::path_bytes,
 };
 
-const FILE_NAME: &str = "catalogue.sqlite";
+pub(crate) const FILE_NAME: &str = "catalogue.sqlite";
 
 /// An open collection. Threads can share one, and other processes can use the same folder.
 pub struct Collection {
@@ -125,6 +125,8 @@ impl Collection {
         let folder = folder.as_ref();
         if folder.join(FILE_NAME).is_file() {
             Self::create_with(folder, on_upkeep)
+        } else if folder.join(crate::shards::FOLDER).is_dir() {
+            Err(Error::Unmerged(folder.into()))
         } else {
             Err(Error::Missing(folder.into()))
         }

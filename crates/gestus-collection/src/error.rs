@@ -12,6 +12,8 @@ pub enum Error {
         "there is no collection in {0}; make one with `gestus add FOLDER`, or name another with -c"
     )]
     Missing(PathBuf),
+    #[error("{0} holds only the parts of shards; `gestus merge` makes the collection of them")]
+    Unmerged(PathBuf),
     #[error("{0} is not a Gestus catalogue; name another collection with -c")]
     Foreign(PathBuf),
     #[error(

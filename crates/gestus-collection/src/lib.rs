@@ -28,6 +28,7 @@ mod revise;
 mod search;
 mod serials;
 mod sets;
+pub mod shards;
 mod sketch;
 pub mod sources;
 

@@ -39,6 +39,15 @@ impl Custom {
         Ok(Self { weights, support })
     }
 
+    /// These with what `given` has in their place, if that is a change.
+    pub fn with(&self, given: &Self) -> Option<Self> {
+        let new = Self {
+            weights: given.weights.clone().or_else(|| self.weights.clone()),
+            support: given.support.clone().or_else(|| self.support.clone()),
+        };
+        (new.identity() != self.identity()).then_some(new)
+    }
+
     fn weights(&self) -> &[u8] {
         self.weights.as_deref().unwrap_or(Embedder::SHIPPED)
     }

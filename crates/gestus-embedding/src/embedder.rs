@@ -40,7 +40,7 @@ impl Embedder {
         let session = RowSession::new(&weights, INPUTS, |ops, rows| {
             let features = shape.features(ops, rows);
             shape.head(ops, features)
-        })?;
+        });
         Ok(Self { session, link, blend })
     }
 
@@ -59,7 +59,7 @@ impl Embedder {
                 values: inputs.iter().flatten().flatten().copied().collect(),
             };
             if !rows.values.is_empty() {
-                rows = self.session.run(rows)?;
+                rows = self.session.run(rows);
             }
             let mut outputs = rows.rows().map(Embedding::from_outputs);
             embeddings

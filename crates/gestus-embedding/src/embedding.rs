@@ -21,7 +21,7 @@ pub const SAMPLES: usize = 20;
 pub const VECTOR: usize = 32;
 
 /// An embedding as the default search sees it: nearer in Euclidean distance is more alike.
-pub type Vector = [f32; VECTOR];
+pub type Vector = gestus_neighbours::Vector;
 
 /// A Gaussian over the poses in space that a part of a figure may be in, with what else the
 /// network tells of it.
@@ -79,10 +79,6 @@ pub(crate) fn sum<const N: usize>(term: impl Fn(usize) -> f32) -> f32 {
         lanes = array::from_fn(|lane| lanes[lane] + term(8 * group + lane));
     }
     (0..4).map(|lane| lanes[lane] + lanes[lane + 4]).sum()
-}
-
-pub(crate) fn squared_distance(a: &Vector, b: &Vector) -> f32 {
-    sum::<VECTOR>(|at| (a[at] - b[at]).powi(2))
 }
 
 impl Embedding {

@@ -2,6 +2,7 @@
 
 use std::array;
 
+use gestus_neighbours::squared_distance;
 use gestus_pose::{
     Affine, Descriptor, InvalidPose,
     Joint::{self, *},
@@ -11,7 +12,6 @@ use gestus_pose::{
 use crate::{
     Blend, Comparison, Embedder, Embedding, Link, Method, Vector, Viewpoint,
     body::JOINTS,
-    embedding::squared_distance,
     input::{Selection, input},
 };
 

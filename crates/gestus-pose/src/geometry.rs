@@ -72,6 +72,7 @@ impl Rect {
             && self.bottom().is_finite()
     }
 
+    #[inline]
     pub fn contains(&self, point: Point) -> bool {
         (self.x..=self.right()).contains(&point.x) && (self.y..=self.bottom()).contains(&point.y)
     }

@@ -1,10 +1,5 @@
 //! A picture that a source lists, and fetching it.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
-
 use gestus_catalogue::Record;
 use serde::{Deserialize, Serialize};
 
@@ -47,22 +42,24 @@ pub struct Download {
     pub full_size: Option<(u32, u32)>,
 }
 
-pub(crate) fn picture_at(client: &mut Client, url: &str) -> Result<Vec<u8>, Error> {
+pub(crate) fn picture_at(
+    client: &mut Client,
+    url: &str,
+    bytes_a_second: Option<f64>,
+) -> Result<Vec<u8>, Error> {
     let accept = "image/jpeg,image/png;q=0.9,*/*;q=0.5";
-    client.fetch(Request::get(url, accept, MAX_BYTES), |answer| Ok(answer.bytes))
+    client.fetch(Request { bytes_a_second, ..Request::get(url, accept, MAX_BYTES) }, |answer| {
+        Ok(answer.bytes)
+    })
 }
 
 impl Item {
     pub fn download(&self, client: &mut Client) -> Result<Download, Error> {
-        let started = Instant::now();
         let bytes = match &self.access {
             Access::Service(service) => return service.download(client),
-            Access::File(url) | Access::Commons(url) => picture_at(client, url)?,
+            Access::File(url) => picture_at(client, url, None)?,
+            Access::Commons(url) => picture_at(client, url, Some(WIKIMEDIA_BYTES_A_SECOND))?,
         };
-        if matches!(self.access, Access::Commons(_)) {
-            let due = Duration::from_secs_f64(bytes.len() as f64 / WIKIMEDIA_BYTES_A_SECOND);
-            thread::sleep(due.saturating_sub(started.elapsed()));
-        }
         Ok(Download { bytes, full_size: None })
     }
 }

@@ -13,7 +13,7 @@ pub fn is_address(text: &str) -> bool {
     })
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Source {
     /// The address of a manifest, a collection, an image service or a picture.
     Iiif {
@@ -38,7 +38,7 @@ pub enum Task {
 }
 
 /// What a task has found.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
     pub items: Vec<Item>,
     /// To be done in this order, before any that wait already.

@@ -21,12 +21,16 @@ pub type Parameters = BTreeMap<String, Tensor<2>>;
 
 /// The base weights, and the way to compute with them.
 pub struct Frozen<'a> {
-    weights: &'a Weights,
     pub device: Device,
     /// Those of the weights that burn's own operations take, on the device.
     tensors: Parameters,
     /// `None` for burn's own operations alone.
-    fused: Option<BTreeMap<String, Arc<FrozenLinear>>>,
+    fused: Option<Fused<'a>>,
+}
+
+struct Fused<'a> {
+    weights: &'a Weights,
+    layers: BTreeMap<String, Arc<FrozenLinear>>,
 }
 
 impl<'a> Frozen<'a> {
@@ -56,21 +60,21 @@ impl<'a> Frozen<'a> {
             });
         let is_plain = |name: &str| name.ends_with(".gain") || transformer::has(name);
         Self {
-            fused: Some(layers.collect()),
+            fused: Some(Fused { weights, layers: layers.collect() }),
             ..Self::with_tensors(weights, Device::flex(), is_plain)
         }
     }
 
     /// In floating point, with burn's own operations: for a GPU, and the measure for the kernels.
-    pub fn plain(weights: &'a Weights, device: Device) -> Self {
+    pub fn plain(weights: &Weights, device: Device) -> Self {
         Self::with_tensors(weights, device, |_| true)
     }
 
-    fn with_tensors(weights: &'a Weights, device: Device, wanted: fn(&str) -> bool) -> Self {
+    fn with_tensors(weights: &Weights, device: Device, wanted: fn(&str) -> bool) -> Self {
         let matrices = weights.0.iter().filter(|(name, _)| wanted(name));
         let tensors =
             matrices.map(|(name, matrix)| (name.clone(), tensor(matrix.clone(), &device)));
-        Self { weights, tensors: tensors.collect(), device, fused: None }
+        Self { tensors: tensors.collect(), device, fused: None }
     }
 
     pub fn is_fused(&self) -> bool {
@@ -86,7 +90,7 @@ impl<'a> Frozen<'a> {
     }
 
     fn linear(&self, x: Tensor<2>, layer: &str) -> Tensor<2> {
-        match self.fused.as_ref().and_then(|layers| layers.get(layer)) {
+        match self.fused.as_ref().and_then(|fused| fused.layers.get(layer)) {
             Some(packed) => kernels::frozen_linear(x, packed.clone()),
             None => {
                 let [weight, bias] = self.weight_and_bias(layer);
@@ -163,10 +167,9 @@ impl Ops for Pass<'_> {
         if let Some((weight, bias)) = trained {
             return self.norm_with(x, None, epsilon) * weight.transpose() + bias.transpose();
         }
-        if self.frozen.is_fused() {
-            let affine = layer.map(|layer| {
-                ["weight", "bias"].map(|part| &self.frozen.weights[&format!("{layer}.{part}")])
-            });
+        if let Some(Fused { weights, .. }) = &self.frozen.fused {
+            let affine = layer
+                .map(|layer| ["weight", "bias"].map(|part| &weights[&format!("{layer}.{part}")]));
             return kernels::norm(x, affine, epsilon);
         }
         let centred = x.clone() - x.mean_dim(1);
@@ -220,11 +223,11 @@ impl Ops for Pass<'_> {
     }
 
     fn rearrange(&mut self, x: Tensor<2>, how: Rearrangement) -> Tensor<2> {
+        if self.frozen.is_fused() {
+            return kernels::gather(x, how, self.grid);
+        }
         let [tokens, channels] = x.dims();
         let (rows, channels) = (how.rows(self.grid), channels / how.split());
-        if self.frozen.is_fused() {
-            return kernels::gather(x, rows, channels, how.join());
-        }
         let (count, mut x) = (rows.len(), x.reshape([tokens * how.split(), channels]));
         if how.pads() {
             x = Tensor::cat(vec![x, self.constant(Constant::Zeros { rows: 1, channels })], 0);

@@ -14,7 +14,7 @@ pub enum Error {
         "the loss is not finite at step {0}; the last checkpoint is kept. Lower the learning rate and start a new run"
     )]
     Diverged(usize),
-    #[error("there is no GPU to train on: {0}, or pass --device cpu")]
+    #[error("there is no GPU: {0}, or pass --device cpu")]
     NoGpu(&'static str),
 }
 

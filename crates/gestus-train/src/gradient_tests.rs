@@ -6,8 +6,7 @@ use gestus_vision::{
     Trained,
     base::{Base, BaseSource},
     network::{
-        Architecture, Layer, Matrix, Network, Ops, Session, Stage, Weights, backbone,
-        onnx::Precision,
+        Architecture, Layer, Matrix, Network, Ops, Precision, Session, Stage, Weights, backbone,
     },
     view::Grid,
 };
@@ -62,7 +61,7 @@ fn forward(trained: &Trained, base: &Base, pass: &mut Pass) -> Vec<Tensor<2>> {
     let stem = Session::new(&base.weights, Precision::Float, |ops, patches, positions| {
         trained.network.stem(ops, patches, positions)
     });
-    let features = stem.unwrap().run(&pixels(), GRID).unwrap().into_iter();
+    let features = stem.run(&pixels(), GRID).into_iter();
     trained.network.rest(pass, features.map(|matrix| constant(matrix, &Device::flex())).collect())
 }
 
@@ -170,9 +169,7 @@ fn the_exported_network_computes_what_the_trained_one_does() {
         for (precision, tolerance) in [(Precision::Float, 2e-3), (Precision::Int8, INT8_TOLERANCE)]
         {
             let session = stored.session(&base, precision);
-            for (found, expected) in
-                session.unwrap().run(&pixels(), GRID).unwrap().iter().zip(&expected)
-            {
+            for (found, expected) in session.run(&pixels(), GRID).iter().zip(&expected) {
                 let error = found.relative_distance(expected);
                 assert!(error < tolerance, "{stage:?} in {precision:?} is {error} off");
             }

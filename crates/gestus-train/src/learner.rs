@@ -104,7 +104,7 @@ impl<T: Task> Learner<'_, T> {
         };
         let features = match set.views.filter(|_| !unlabelled) {
             Some(_) => self.stem.run_cached(path, &picture, &shot)?,
-            None => self.stem.run(&picture, &shot)?,
+            None => self.stem.run(&picture, &shot),
         };
 
         let mut pass = Pass::new(self.frozen, &optimiser.parameters, shot.view.grid);
@@ -145,10 +145,10 @@ impl<T: Task> Learner<'_, T> {
         let teachers = self.fixed_teacher.as_ref().map_or(own, |fixed| &fixed.architecture);
         let weak = T::view(subject, bounds, teachers.framing(), &Augment::default(), random);
         let outputs = match &self.fixed_teacher {
-            Some(fixed) => fixed.outputs(picture, &weak)?,
+            Some(fixed) => fixed.outputs(picture, &weak),
             None => {
                 let mut pass = Pass::fixed(self.frozen, &optimiser.averaged(), weak.grid);
-                let features = self.stem.run(picture, &Shot::weak(weak))?;
+                let features = self.stem.run(picture, &Shot::weak(weak));
                 self.rest(&mut pass, features).into_iter().map(matrix).collect()
             }
         };

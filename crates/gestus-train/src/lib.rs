@@ -10,12 +10,14 @@ mod data;
 mod device;
 pub mod embedding;
 mod error;
+mod gpu;
 #[cfg(test)]
 mod gradient_tests;
 mod history;
 mod kernels;
 mod learner;
 mod optimiser;
+mod plain;
 mod plot;
 mod random;
 pub mod recipe;
@@ -33,6 +35,7 @@ mod trainer;
 
 pub use device::Device;
 pub use error::Error;
+pub use gpu::Gpu;
 pub use recipe::Recipe;
 pub use steps::Step;
 pub use trainer::{Means, Run};

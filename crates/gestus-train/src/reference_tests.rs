@@ -6,8 +6,8 @@ use gestus_vision::{
     Trained,
     base::{Base, BaseSource},
     network::{
-        BaseName, Matrix, Network, Session, Stage, Trunk, Weights, backbone,
-        convolutional::Convolutional, onnx::Precision,
+        BaseName, Matrix, Network, Precision, Session, Stage, Trunk, Weights, backbone,
+        convolutional::Convolutional,
     },
     sets,
     view::Grid,
@@ -44,9 +44,8 @@ fn detr_gives_the_outputs_matching_losses_and_gradients_of_transformers() {
     let sizes = "base = 'detr-resnet-50'\nfrozen_blocks = 2\nfull = true\nwidth = 256\ntransformer.size = [800, 1333]";
     let network = Network::new(Stage::Detector, toml::from_str(sizes).unwrap(), &base).unwrap();
     let trained = Trained { weights: start::fresh(&network, &base.weights, 0), network };
-    let exported =
-        trained.session(&base, Precision::Float).unwrap().run(&pattern(grid), grid).unwrap();
-    assert_near(&exported[0], &expected["output"], 1e-4, "the exported network");
+    let exported = trained.session(&base, Precision::Float).run(&pattern(grid), grid);
+    assert_near(&exported[0], &expected["output"], 1e-4, "the session");
 
     let frozen = Frozen::plain(&base.weights, Device::flex());
     let mut pass = Pass::new(&frozen, &to_parameters(&trained.weights, &Device::flex()), grid);
@@ -92,12 +91,7 @@ fn check_features(base: &Base, expected: &Matrix) {
     let session = Session::new(&base.weights, Precision::Float, |ops, pixels, _| {
         features(ops, network, pixels)
     });
-    assert_near(
-        &session.unwrap().run(&pattern(grid), grid).unwrap()[0],
-        expected,
-        1e-4,
-        "exported",
-    );
+    assert_near(&session.run(&pattern(grid), grid)[0], expected, 1e-4, "the session");
     let frozen = Frozen::plain(&base.weights, Device::flex());
     let pixels = constant(backbone::pixels(&pattern(grid)), &Device::flex());
     let found =

@@ -9,7 +9,7 @@ use gestus_vision::{
     Picture,
     base::Base,
     files,
-    network::{Matrix, Network, Session, Storage, Weights, backbone, onnx::Precision},
+    network::{Matrix, Network, Precision, Session, Storage, Weights, backbone},
 };
 
 use crate::{
@@ -34,27 +34,26 @@ impl<'a> Stem<'a> {
         base: &'a Base,
         frozen: &'a Frozen<'a>,
         cache: PathBuf,
-    ) -> Result<Self, Error> {
+    ) -> Self {
         let session = frozen.is_fused().then(|| {
             Session::new(&base.weights, Precision::Int8, |ops, patches, positions| {
                 network.stem(ops, patches, positions)
             })
         });
-        Ok(Self { network, base, frozen, session: session.transpose()?, cache })
+        Self { network, base, frozen, session, cache }
     }
 
-    pub fn run(&self, picture: &Picture, shot: &Shot) -> Result<Vec<Matrix>, Error> {
+    pub fn run(&self, picture: &Picture, shot: &Shot) -> Vec<Matrix> {
         let (pixels, grid) = (shot.render(picture), shot.view.grid);
         if let Some(session) = &self.session {
-            return Ok(session.run(&pixels, grid)?);
+            return session.run(&pixels, grid);
         }
-        let inputs = match self.base.weights.0.get(backbone::POSITIONS) {
-            Some(table) => [backbone::patches(&pixels, grid), backbone::positions(table, grid)],
-            None => [backbone::pixels(&pixels), Matrix::zeros([1, 1])],
-        };
+        let table = self.base.weights.0.get(backbone::POSITIONS);
+        let inputs =
+            backbone::inputs(table.map(|table| backbone::positions(table, grid)), &pixels, grid);
         let [patches, positions] = inputs.map(|input| constant(input, &self.frozen.device));
         let mut pass = Pass::fixed(self.frozen, &Parameters::new(), grid);
-        Ok(self.network.stem(&mut pass, patches, positions).into_iter().map(matrix).collect())
+        self.network.stem(&mut pass, patches, positions).into_iter().map(matrix).collect()
     }
 
     /// Like [`Self::run`], but rounded to half precision and computed only once.
@@ -79,7 +78,7 @@ impl<'a> Stem<'a> {
         if let Some(kept) = fs::read(&file).ok().and_then(|bytes| Weights::decode(&bytes).ok()) {
             return Ok(kept.0.into_values().collect());
         }
-        let outputs = self.run(picture, shot)?.into_iter().enumerate();
+        let outputs = self.run(picture, shot).into_iter().enumerate();
         let bytes =
             Weights(outputs.map(|(index, output)| (format!("{index:02}"), output)).collect())
                 .encode(Storage::Half, &());

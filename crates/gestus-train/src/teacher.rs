@@ -6,7 +6,7 @@ use gestus_vision::{
     Picture,
     base::Base,
     files,
-    network::{Architecture, Matrix, Session, Stage, Storage, onnx::Precision},
+    network::{Architecture, Matrix, Precision, Session, Stage, Storage},
     view::View,
 };
 
@@ -24,13 +24,13 @@ impl FixedTeacher {
     pub fn read(path: &Path, stage: Stage, base: &Base) -> Result<Self, Error> {
         let trained = start::read(path, stage, base)?;
         Ok(Self {
-            session: trained.session(base, Precision::Int8)?,
+            session: trained.session(base, Precision::Int8),
             checksum: files::checksum(&trained.weights.encode(Storage::Single, &())),
             architecture: trained.network.architecture,
         })
     }
 
-    pub fn outputs(&self, picture: &Picture, view: &View) -> Result<Vec<Matrix>, Error> {
-        Ok(self.session.run(&view.render(picture), view.grid)?)
+    pub fn outputs(&self, picture: &Picture, view: &View) -> Vec<Matrix> {
+        self.session.run(&view.render(picture), view.grid)
     }
 }

@@ -146,7 +146,7 @@ impl Run {
             recipe,
             examples,
             network: &network,
-            stem: Stem::new(&network, &base, &frozen, self.file("features"))?,
+            stem: Stem::new(&network, &base, &frozen, self.file("features")),
             frozen: &frozen,
             fixed_teacher,
             detector: detects.then(|| Detector::load(&means.models)).transpose()?,

@@ -16,6 +16,8 @@ pub enum Error {
     Weights { origin: String, problem: String },
     #[error("the network failed: {0}")]
     Runtime(String),
+    #[error("{0}")]
+    Device(String),
 }
 
 impl Error {

@@ -3,7 +3,7 @@
 use std::{
     env, fs,
     io::{self, BufRead, BufReader, BufWriter, Write},
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     time::UNIX_EPOCH,
 };
 
@@ -43,6 +43,31 @@ pub fn write_with(
 /// Like [`write_with`], for bytes at hand.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     write_with(path, |file| file.write_all(bytes))
+}
+
+/// Gives a file that never changes a second name, or where that cannot be, a copy.
+pub fn link(from: &Path, to: &Path) -> Result<(), Error> {
+    let _ = fs::remove_file(to);
+    let linked =
+        fs::create_dir_all(to.parent().unwrap_or(to)).and_then(|()| fs::hard_link(from, to));
+    linked.or_else(|_| {
+        let mut source = fs::File::open(from).map_err(Error::file("read", from))?;
+        write_with(to, |file| io::copy(&mut source, file).map(drop))
+    })
+}
+
+/// Opens an empty file that is only there to be locked. Missing folders are made.
+pub fn lock_file(path: &Path) -> Result<fs::File, Error> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)
+        .and_then(|()| fs::File::create(path))
+        .map_err(Error::file("write to", folder))
+}
+
+/// The path of that name in a folder, without the parts that would lead out of it.
+pub fn inside(folder: &Path, name: impl AsRef<Path>) -> PathBuf {
+    let parts = name.as_ref().components().filter(|part| matches!(part, Component::Normal(_)));
+    folder.join(parts.collect::<PathBuf>())
 }
 
 /// The SHA-256 of the bytes, in hexadecimal.

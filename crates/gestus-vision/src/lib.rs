@@ -23,6 +23,6 @@ pub use detector::{Detection, Detector};
 pub use error::Error;
 pub use estimator::{DEFAULT_MIN_SCORE, Estimator};
 pub use keypoints::KeypointEstimator;
-pub use model::{Models, Trained};
+pub use model::{Accelerator, Models, Runner, Trained};
 pub use picture::{Picture, PictureError, jpeg, original};
 pub use preset::Preset;

@@ -1,6 +1,13 @@
 //! Trained weights, and the way from them to a running int8 network.
 
-use std::{borrow::Cow, fs, path::PathBuf};
+use std::{
+    borrow::Cow,
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use image::RgbImage;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,19 +15,17 @@ use crate::{
     Error, Picture, Preset,
     base::{Base, BaseSource},
     files,
-    network::{
-        Architecture, Matrix, Network, Session, Stage, Storage, Weights, backbone,
-        onnx::{self, Precision},
-    },
+    network::{Architecture, Matrix, Network, Precision, Session, Stage, Storage, Weights},
     preset::Effort,
-    view::{Framing, View},
+    view::{Framing, Grid, View},
 };
 
 /// The version of the trained weights' files.
 const FORMAT: u32 = 1;
 
-/// Raised whenever the same weights give another graph, so that cached graphs are made anew.
-const GRAPH_VERSION: u32 = 3;
+/// Raised whenever the same weights give other figures or another [`Session`], so that the cached
+/// one is made anew and `--redo` estimates again.
+const REVISION: u32 = 4;
 
 /// What a file of trained weights says of itself.
 #[derive(Serialize, Deserialize)]
@@ -67,16 +72,12 @@ impl Trained {
         Ok(Self { network, weights })
     }
 
-    fn graph(&self, base: Weights, precision: Precision) -> Vec<u8> {
-        onnx::export(&base.merged(&self.weights), precision, |ops, patches, positions| {
+    /// The network, ready to run.
+    pub fn session(&self, base: &Base, precision: Precision) -> Session {
+        let weights = base.weights.clone().merged(&self.weights);
+        Session::new(&weights, precision, |ops, patches, positions| {
             self.network.forward(ops, patches, positions)
         })
-    }
-
-    /// The network, ready to run.
-    pub fn session(&self, base: &Base, precision: Precision) -> Result<Session, Error> {
-        let table = base.weights.0.get(backbone::POSITIONS).cloned();
-        Session::load(self.graph(base.weights.clone(), precision), table)
     }
 }
 
@@ -92,9 +93,26 @@ fn read_note(bytes: &[u8], stage: Stage) -> Result<Note, String> {
     Ok(note)
 }
 
+/// A network on some device.
+pub trait Runner: Send + Sync {
+    fn outputs(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error>;
+}
+
+impl Runner for Session {
+    fn outputs(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error> {
+        Ok(self.run(pixels, grid))
+    }
+}
+
+/// A device other than the processor, which computes in floating point.
+pub trait Accelerator: Send + Sync {
+    /// Adapters have been merged into `weights`.
+    fn load(&self, network: Network, weights: Weights) -> Result<Box<dyn Runner>, Error>;
+}
+
 /// A stage that is ready to run.
 pub(crate) struct Loaded {
-    session: Session,
+    runner: Box<dyn Runner>,
     pub effort: Effort,
     pub architecture: Architecture,
     /// Tells these weights and this precision from others.
@@ -113,7 +131,7 @@ impl Loaded {
     }
 
     pub fn run(&self, picture: &Picture, view: &View) -> Result<Vec<Matrix>, Error> {
-        self.session.run(&view.render(picture), view.grid)
+        self.runner.outputs(&view.render(picture), view.grid)
     }
 }
 
@@ -142,6 +160,8 @@ pub struct Models {
     pub base: BaseSource,
     pub precision: Precision,
     pub preset: Preset,
+    /// Runs the networks in place of the processor, but not ONNX files.
+    pub accelerator: Option<Arc<dyn Accelerator>>,
 }
 
 impl Models {
@@ -172,7 +192,11 @@ impl Models {
                 return Err(Error::weights(folder.display(), problem));
             }
         }
-        Ok((format!("the shipped {} network", stage.name()), self.preset.weights(stage).into()))
+        let shipped = match stage {
+            Stage::Detector => gestus_weights::DETECTOR,
+            Stage::Keypoints => gestus_weights::KEYPOINTS,
+        };
+        Ok((format!("the shipped {} network", stage.name()), shipped.into()))
     }
 
     /// The sizes of a stage's network.
@@ -182,45 +206,44 @@ impl Models {
         Ok(note.architecture)
     }
 
-    /// A stage's graph is built once, and then read from the cache folder.
     pub(crate) fn load(&self, stage: Stage) -> Result<Loaded, Error> {
         let (origin, bytes) = self.trained(stage)?;
         let unusable = |problem| Error::weights(&origin, problem);
-        let effort = self.preset.effort();
         let architecture = read_note(&bytes, stage).map_err(unusable)?.architecture;
-        let identity = format!("{:.16} {:?}", files::checksum(&bytes), self.precision);
-        let given_base = self
-            .base
-            .given_file(architecture.base)
-            .map(|path| files::stamp(&path).map_err(Error::file("read the base weights", &path)));
-        let recipe = (env!("CARGO_PKG_VERSION"), GRAPH_VERSION, &identity, given_base.transpose()?);
-        let key = files::checksum(format!("{recipe:?}").as_bytes());
-        let cached =
-            files::cache_folder().join("networks").join(format!("{}-{}", stage.name(), &key[..32]));
-        let (graph_path, table_path) =
-            (cached.with_extension("onnx"), cached.with_extension("safetensors"));
-
-        let from_cache = || {
-            let table =
-                Weights::decode(&fs::read(&table_path).ok()?).ok()?.0.remove(backbone::POSITIONS);
-            Session::load(fs::read(&graph_path).ok()?, table).ok()
+        let precision = if self.accelerator.is_some() { Precision::Float } else { self.precision };
+        let identity = format!("{:.16} {precision:?} r{REVISION}", files::checksum(&bytes));
+        let decode = || {
+            let base = self.base.load_named(architecture.base)?;
+            Ok::<_, Error>((Trained::decode(&bytes, stage, &base).map_err(unusable)?, base))
+        };
+        let runner = if let Some(accelerator) = &self.accelerator {
+            let (Trained { network, weights }, base) = decode()?;
+            accelerator.load(network, base.weights.merged(&weights))?
+        } else {
+            let given_base = self.base.given_file(architecture.base).map(|path| {
+                files::stamp(&path).map_err(Error::file("read the base weights", &path))
+            });
+            let recipe = (env!("CARGO_PKG_VERSION"), &identity, given_base.transpose()?);
+            let key = files::checksum(format!("{recipe:?}").as_bytes());
+            let path = files::cache_folder().join(format!("networks/{}-{key:.32}", stage.name()));
+            Box::new(cached(&path, || {
+                decode().map(|(trained, base)| trained.session(&base, precision))
+            })?)
         };
         let identity = format!("{identity} {}", self.preset);
-        if let Some(session) = from_cache() {
-            return Ok(Loaded { session, effort, architecture, identity });
-        }
-
-        let base = self.base.load_named(architecture.base)?;
-        let trained = Trained::decode(&bytes, stage, &base).map_err(unusable)?;
-        let table = base.weights.0.get(backbone::POSITIONS).cloned();
-        let graph = trained.graph(base.weights, self.precision);
-        let table_file = Weights(
-            table.iter().map(|table| (backbone::POSITIONS.into(), table.clone())).collect(),
-        )
-        .encode(Storage::Single, &());
-        // A cache that cannot be written only costs the next start some time.
-        let _ =
-            files::write(&table_path, &table_file).and_then(|()| files::write(&graph_path, &graph));
-        Ok(Loaded { session: Session::load(graph, table)?, effort, architecture, identity })
+        Ok(Loaded { runner, effort: self.preset.effort(), architecture, identity })
     }
+}
+
+/// The session in that file, which is written if it is not whole.
+fn cached(path: &Path, make: impl FnOnce() -> Result<Session, Error>) -> Result<Session, Error> {
+    // SAFETY: the file is only ever replaced, and never changed in place.
+    let mapped = fs::File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
+    if let Some(session) = mapped.ok().and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+        return Ok(session);
+    }
+    let session = make()?;
+    // A cache that cannot be written only costs the next start some time.
+    let _ = files::write(path, &postcard::to_stdvec(&session).expect("it is plain data"));
+    Ok(session)
 }

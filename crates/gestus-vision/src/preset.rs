@@ -2,9 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::network::Stage;
-
-/// Which shipped weights run, and how hard they look.
+/// How hard the networks look.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Preset {
     Fast,
@@ -13,7 +11,7 @@ pub enum Preset {
     Accurate,
 }
 
-/// How hard the networks look. Patches are multiples of those that a network was trained with.
+/// Patches are multiples of those that a network was trained with.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Effort {
     pub detector_patches: f32,
@@ -21,6 +19,8 @@ pub(crate) struct Effort {
     pub closer_looks: usize,
     /// The patches of the keypoint network's look at each likely box.
     pub first_look: f32,
+    /// Those of its look at a doubtful one.
+    pub glance: f32,
     /// Those of its look at the mirror image of each figure, if it takes one.
     pub second_look: Option<f32>,
 }
@@ -37,21 +37,12 @@ impl Preset {
     }
 
     pub(crate) fn effort(self) -> Effort {
-        let (detector_patches, closer_looks, first_look, second_look) = match self {
-            Self::Fast => (1.0, 0, 1.0, None),
-            Self::Default => (1.0, 1, 0.5, Some(1.0)),
-            Self::Accurate => (1.4, 4, 1.0, Some(1.25)),
+        let (detector_patches, closer_looks, first_look, glance, second_look) = match self {
+            Self::Fast => (0.64, 0, 0.5, 0.3, None),
+            Self::Default => (1.0, 1, 0.5, 0.3, Some(1.0)),
+            Self::Accurate => (1.4, 4, 1.0, 1.0, Some(1.25)),
         };
-        Effort { detector_patches, closer_looks, first_look, second_look }
-    }
-
-    pub(crate) fn weights(self, stage: Stage) -> &'static [u8] {
-        match (self, stage) {
-            (Self::Fast, Stage::Detector) => gestus_weights_fast::DETECTOR,
-            (Self::Fast, Stage::Keypoints) => gestus_weights_fast::KEYPOINTS,
-            (_, Stage::Detector) => gestus_weights::DETECTOR,
-            (_, Stage::Keypoints) => gestus_weights::KEYPOINTS,
-        }
+        Effort { detector_patches, closer_looks, first_look, glance, second_look }
     }
 }
 

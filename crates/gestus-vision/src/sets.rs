@@ -22,8 +22,7 @@ pub struct Guess {
 }
 
 pub(crate) fn softmax(logits: &[f32]) -> Vec<f32> {
-    let row = Matrix { columns: 1, values: logits.into() };
-    crate::keypoints::heat_maps(&row).values
+    gestus_kernels::float::softmax(Matrix { columns: logits.len(), values: logits.into() }).values
 }
 
 /// `output` has a row per query: the classes' logits, and then so many of its place.

@@ -13,7 +13,7 @@ pub const PATCH: usize = 14;
 pub const BEYOND: Rgb<u8> = Rgb([124, 116, 104]);
 
 /// How many patches a view has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Grid {
     pub rows: usize,
     pub columns: usize,
@@ -156,28 +156,59 @@ impl View {
         let to_part = to_picture
             .then(Affine::shift(-seen.x, -seen.y))
             .then(Affine::scale(extent.width / seen.width, extent.height / seen.height));
-        for (x, y, pixel) in pixels.enumerate_pixels_mut() {
-            let point = to_part.apply(Point::new(x as f32 + 0.5, y as f32 + 0.5));
-            if extent.contains(point) {
-                *pixel = bilinear(&part, point);
+        for (y, row) in pixels.chunks_exact_mut(3 * frame.width as usize).enumerate() {
+            for (x, pixel) in (0_i32..).zip(row.as_chunks_mut().0) {
+                let point = to_part.apply(Point::new(x as f32 + 0.5, y as f32 + 0.5));
+                if extent.contains(point) {
+                    *pixel = bilinear(&part, point);
+                }
             }
         }
         pixels
     }
 }
 
-fn bilinear(image: &RgbImage, point: Point) -> Rgb<u8> {
+/// With weights in 256ths, and the three channels side by side in one integer.
+fn bilinear(image: &RgbImage, point: Point) -> [u8; 3] {
+    const LANE: usize = 21;
     let neighbours = |position: f32, size: u32| {
-        let position = (position - 0.5).max(0.0);
-        let low = (position as u32).min(size - 1);
-        (low, (low + 1).min(size - 1), position - low as f32)
+        let (position, last) = ((position * 256.0 - 127.5) as u32 as usize, size as usize - 1);
+        ((position >> 8).min(last), ((position >> 8) + 1).min(last), position as u64 & 255)
     };
     let (left, right, across) = neighbours(point.x, image.width());
     let (top, bottom, down) = neighbours(point.y, image.height());
-    let [a, b, c, d] = [(left, top), (right, top), (left, bottom), (right, bottom)]
-        .map(|at| image[at].0.map(f32::from));
-    Rgb(std::array::from_fn(|i| {
-        let (upper, lower) = (a[i] + (b[i] - a[i]) * across, c[i] + (d[i] - c[i]) * across);
-        (upper + (lower - upper) * down + 0.5) as u8
-    }))
+    let (pixels, width) = (image.as_chunks().0, image.width() as usize);
+    let at = |x: usize, y: usize| {
+        let [red, green, blue]: [u8; 3] = pixels[y * width + x];
+        u64::from(red) | u64::from(green) << LANE | u64::from(blue) << (2 * LANE)
+    };
+    // Each blend is rounded to 13 bits, so that the next has room in its lane.
+    let ones = 1 | 1 << LANE | 1 << (2 * LANE);
+    let line = |y| {
+        ((at(left, y) * (256 - across) + at(right, y) * across + 4 * ones) >> 3) & (0x1fff * ones)
+    };
+    let sum = line(top) * (256 - down) + line(bottom) * down + (ones << 12);
+    [0, 1, 2].map(|channel| (sum >> (channel * LANE + 13)) as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn blending_in_integers_is_near_to_floating_point(bytes: [u8; 12], x in 0.0..2.0_f32, y in 0.0..2.0_f32) {
+            let found = bilinear(&RgbImage::from_raw(2, 2, bytes.into()).unwrap(), Point::new(x, y));
+            let [across, down] = [x, y].map(|place| (place - 0.5).clamp(0.0, 1.0));
+            for (channel, found) in found.into_iter().enumerate() {
+                let [a, b, c, d] = [0, 3, 6, 9].map(|pixel| f32::from(bytes[pixel + channel]));
+                let (upper, lower) = (a + (b - a) * across, c + (d - c) * across);
+                prop_assert!((f32::from(found) - (upper + (lower - upper) * down)).abs() < 1.51);
+            }
+        }
+    }
 }

@@ -29,14 +29,14 @@ pub(crate) fn run_options() -> RunOptions {
     options
 }
 
-/// Does `work` for each item on all cores, and hands the results to `take` on the calling
+/// Does `work` for each item on all cores, or as many as `RAYON_NUM_THREADS` says, and hands the results to `take` on the calling
 /// thread, in the order of the items. It stops at the first error of `take`.
 pub fn for_each<'a, T: Sync, R: Send, E>(
     items: &'a [T],
     work: impl Fn(&'a T) -> R + Sync,
     mut take: impl FnMut(&'a T, R) -> Result<(), E>,
 ) -> Result<(), E> {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let cores = rayon::current_num_threads();
     let workers = cores.min(items.len());
     let next = AtomicUsize::new(0);
     thread::scope(|scope| {

@@ -2,7 +2,7 @@
 
 use gestus_vision::{
     base::BaseSource,
-    network::{Session, Trunk, Weights, onnx::Precision},
+    network::{Precision, Session, Trunk, Weights},
     view::Grid,
 };
 use image::{Rgb, RgbImage};
@@ -21,7 +21,7 @@ fn the_backbone_computes_what_transformers_does() {
             let tokens = dino.embed(ops, patches, positions);
             vec![(1..=12).fold(tokens, |tokens, number| dino.block(ops, tokens, number))]
         });
-        let found = session.unwrap().run(&pixels, Grid { rows: 3, columns: 5 }).unwrap().remove(0);
+        let found = session.run(&pixels, Grid { rows: 3, columns: 5 }).remove(0);
         let error = found.relative_distance(expected);
         assert!(error < tolerance, "{precision:?}: {error}");
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use gestus_pose::Figure;
 use gestus_vision::{Estimator, Picture, original, workers};
 pub use plan::Plan;
-use read::Job;
+use read::{Job, Reader};
 
 use crate::{Collection, Error, Failure, failures, metadata};
 
@@ -47,6 +47,10 @@ pub struct Added {
 }
 
 impl Added {
+    pub(crate) fn pictures(&self) -> usize {
+        self.images + self.unchanged + self.failed.len()
+    }
+
     pub(crate) fn count(&mut self, path: &Path, outcome: &Outcome) {
         match outcome {
             Outcome::Added { figures } => {
@@ -94,6 +98,15 @@ impl Collection {
         &self,
         plan: Plan,
         finder: &impl Finder,
+        on_progress: impl FnMut(Progress),
+    ) -> Result<Added, Error> {
+        self.add_from(plan, finder, on_progress)
+    }
+
+    pub(crate) fn add_from(
+        &self,
+        plan: Plan,
+        reader: &impl Reader,
         mut on_progress: impl FnMut(Progress),
     ) -> Result<Added, Error> {
         let Plan { pending: mut round, summary: mut added, redo, metadata: joined } = plan;
@@ -102,7 +115,7 @@ impl Collection {
         let mut later: Vec<PathBuf> =
             round.extract_if(.., |path| original::split_page(path).1 > 1).collect();
         while !(round.is_empty() && later.is_empty()) {
-            let read = |path: &PathBuf| self.read(Job::local(path), finder, redo);
+            let read = |path: &PathBuf| reader.read(self, Job::local(path), redo);
             workers::for_each(&round, read, |path, reading| {
                 let outcome = match reading? {
                     Ok(reading) => {

@@ -92,21 +92,15 @@ impl Collection {
         Ok((Reading { stamp, look, page, pages, models, figures }, opened))
     }
 
-    /// The inner error is this picture's alone; the outer one ends the run.
-    pub(crate) fn read(
+    /// Gives a reading the figures that the collection has for its bytes, if those are to stay.
+    pub(crate) fn recall(
         &self,
-        job: Job,
-        finder: &impl Finder,
+        reading: &mut Reading,
+        path: &Path,
         redo: bool,
-    ) -> Result<Result<Reading, PictureError>, Error> {
-        let (mut reading, opened) = match self.identify(job) {
-            Ok(identified) => identified,
-            Err(cause) => return Ok(Err(cause)),
-        };
-        reading.models = finder.identity();
-        let is_known = self.snapshot(|catalogue| {
-            for (twin, is_same) in twins(catalogue, job.path, &reading.look.checksum, reading.page)?
-            {
+    ) -> Result<bool, Error> {
+        self.snapshot(|catalogue| {
+            for (twin, is_same) in twins(catalogue, path, &reading.look.checksum, reading.page)? {
                 let figures = figures_of(catalogue, twin.id)?;
                 let is_annotated = figures.iter().any(|stored| stored.origin == Origin::Imported);
                 let is_current =
@@ -121,13 +115,37 @@ impl Collection {
                 }
             }
             Ok(false)
-        })?;
-        if !is_known {
+        })
+    }
+}
+
+/// The inner error is this picture's alone; the outer one ends the run.
+pub type Read = Result<Result<Reading, String>, Error>;
+
+/// Where readings come from.
+pub trait Reader: Sync {
+    fn models(&self) -> String;
+
+    fn read(&self, collection: &Collection, job: Job, redo: bool) -> Read;
+}
+
+impl<F: Finder> Reader for F {
+    fn models(&self) -> String {
+        self.identity()
+    }
+
+    fn read(&self, collection: &Collection, job: Job, redo: bool) -> Read {
+        let (mut reading, opened) = match collection.identify(job) {
+            Ok(identified) => identified,
+            Err(cause) => return Ok(Err(cause.to_string())),
+        };
+        reading.models = self.identity();
+        if !collection.recall(&mut reading, job.path, redo)? {
             let picture = match Picture::decode(opened) {
                 Ok(picture) => picture.standing_for(reading.look.size),
-                Err(cause) => return Ok(Err(cause)),
+                Err(cause) => return Ok(Err(cause.to_string())),
             };
-            let found = finder.find(&picture)?.into_iter();
+            let found = self.find(&picture)?.into_iter();
             reading.figures =
                 found.map(|figure| Incoming::new(figure, Origin::Estimated)).collect();
             reading.look.sketch = Some(Sketch::of(&picture));

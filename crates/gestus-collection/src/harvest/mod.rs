@@ -1,10 +1,11 @@
 //! Adding a remote source: listing some of it, fetching and estimating that, and so on.
 
 mod queue;
+mod supplier;
 
 use std::{
     collections::HashSet,
-    fs::{self, File, TryLockError},
+    fs::{self, TryLockError},
     path::{Path, PathBuf},
     sync::{
         OnceLock,
@@ -17,10 +18,12 @@ use gestus_remote::{Client, Item, Listing, Manners, Source, Task};
 use gestus_vision::{files, workers};
 use queue::{Queue, State};
 use rusqlite::Connection;
+use supplier::stopped;
+pub(crate) use supplier::{Fetched, Listed, Supplier};
 
 use crate::{
     Added, Collection, Error, Finder, ImageId, Outcome, Progress, StoredImage,
-    add::read::{Job, Reading},
+    add::read::{Job, Reader, Reading},
     catalogue::{image_at, select},
     failures, metadata,
     records::{Json, path_bytes},
@@ -39,22 +42,20 @@ pub struct Fetching {
     pub manners: Manners,
 }
 
-/// The size of the image that a download is a copy of, or why there is none. The outer error ends
-/// the run.
-type Fetched = Result<Result<Option<(u32, u32)>, String>, Error>;
-
-struct Run<'a, F, P> {
+struct Run<'a, R, P> {
     collection: &'a Collection,
     source: &'a Source,
     how: &'a Fetching,
-    finder: &'a F,
+    reader: &'a R,
     queue: Queue,
     added: Added,
     on_progress: P,
 }
 
-fn stopped(source: &Source) -> impl Fn(gestus_remote::Error) -> Error {
-    |cause| Error::Interrupted { name: source.name(), cause }
+/// Where the collection in that folder keeps its copy of a picture.
+pub(crate) fn download_in(folder: &Path, address: &Path) -> PathBuf {
+    let name = files::checksum(path_bytes(address));
+    folder.join(FOLDER).join(&name[..2]).join(&name[2..34])
 }
 
 fn describe(
@@ -69,7 +70,7 @@ fn describe(
     metadata::merge(catalogue, image, &item.record).map(drop)
 }
 
-impl<F: Finder, P: FnMut(Progress)> Run<'_, F, P> {
+impl<R: Reader, P: FnMut(Progress)> Run<'_, R, P> {
     /// The next task, unless the limit is reached.
     fn next_task(&self) -> Result<Option<(i64, Task)>, Error> {
         self.collection.snapshot(|catalogue| {
@@ -93,9 +94,9 @@ impl<F: Finder, P: FnMut(Progress)> Run<'_, F, P> {
         (self.on_progress)(Progress { done, total, path: address.as_ref(), outcome });
     }
 
-    fn take(&mut self, task: i64, listing: Listing) -> Result<(), Error> {
+    fn take(&mut self, task: i64, listing: Listing, supplier: &impl Supplier) -> Result<(), Error> {
         let Self { collection, source, how, queue, .. } = *self;
-        let (models, mut outcomes) = (self.finder.identity(), Vec::new());
+        let (models, mut outcomes) = (self.reader.models(), Vec::new());
         collection.write(|catalogue| {
             let mut room =
                 how.limit.unwrap_or(usize::MAX).saturating_sub(queue.counts(catalogue)?.0);
@@ -109,14 +110,19 @@ impl<F: Finder, P: FnMut(Progress)> Run<'_, F, P> {
                 let is_current = |image: &StoredImage| {
                     collection.file_of(image).is_file() && (!how.redo || image.models == models)
                 };
-                if let Some(image) = image_at(catalogue, item.address.as_ref())?.filter(is_current)
+                if !supplier.wants(&item.address) {
+                    Queue::mark(catalogue, id, State::Done)?;
+                } else if let Some(image) =
+                    image_at(catalogue, item.address.as_ref())?.filter(is_current)
                 {
                     describe(catalogue, image.id, item, source)?;
                     Queue::mark(catalogue, id, State::Done)?;
                     outcomes.push((&item.address, Outcome::Unchanged));
                 }
             }
-            for (address, reason) in &listing.failures {
+            for (address, reason) in
+                listing.failures.iter().filter(|(address, _)| supplier.wants(address))
+            {
                 outcomes.push((
                     address,
                     failures::record(catalogue, address.as_ref(), reason, Some(&source.name()))?,
@@ -133,8 +139,12 @@ impl<F: Finder, P: FnMut(Progress)> Run<'_, F, P> {
     }
 
     /// One thread fetches, in order and ahead of those that estimate.
-    fn fetch(&mut self, batch: Vec<(i64, Item)>, client: &mut Client) -> Result<(), Error> {
-        let Self { collection, source, how, finder, .. } = *self;
+    fn fetch(
+        &mut self,
+        batch: Vec<(i64, Item)>,
+        supplier: &mut impl Supplier,
+    ) -> Result<(), Error> {
+        let Self { collection, source, how, reader, .. } = *self;
         let batch: Vec<_> = batch
             .into_iter()
             .map(|(id, item)| (id, item, OnceLock::<Option<Fetched>>::new()))
@@ -144,22 +154,20 @@ impl<F: Finder, P: FnMut(Progress)> Run<'_, F, P> {
             let Some(Ok(Ok(full_size))) = *slot.wait() else { return None };
             let (path, file) =
                 (Path::new(&item.address), &collection.download_of(item.address.as_ref()));
-            Some(collection.read(Job { path, file, full_size }, finder, how.redo))
+            Some(reader.read(collection, Job { path, file, full_size }, how.redo))
         };
         let result = thread::scope(|scope| {
             scope.spawn(|| {
                 for (_, item, slot) in &batch {
                     let fetched = (!is_over.load(Ordering::Relaxed))
-                        .then(|| collection.download(item, source, client));
+                        .then(|| collection.download(item, source, supplier));
                     is_over.fetch_or(matches!(fetched, Some(Err(_))), Ordering::Relaxed);
                     let _ = slot.set(fetched);
                 }
             });
             workers::for_each(&batch, read, |(id, item, slot), reading| {
                 let reading = match (reading, slot.wait()) {
-                    (Some(reading), _) => {
-                        reading.map(|reading| reading.map_err(|cause| cause.to_string()))
-                    }
+                    (Some(reading), _) => reading,
                     (None, Some(Ok(Err(reason)))) => Ok(Err(reason.clone())),
                     (None, _) => return Ok(()),
                 };
@@ -175,27 +183,27 @@ impl<F: Finder, P: FnMut(Progress)> Run<'_, F, P> {
         result.and(ended.map_or(Ok(()), Err)).and_then(|()| collection.tidy(&mut |_| {}))
     }
 
-    fn work(&mut self, client: &mut Client) -> Result<(), Error> {
+    fn work(&mut self, supplier: &mut impl Supplier) -> Result<(), Error> {
         let Self { collection, source, queue, .. } = *self;
         let items = |state| collection.snapshot(|catalogue| queue.items(catalogue, state));
         loop {
             if let due = items(State::Due)?
                 && !due.is_empty()
             {
-                self.fetch(due, client)?;
+                self.fetch(due, supplier)?;
             } else if let Some((id, task)) = self.next_task()? {
-                match source.list(&task, self.how.limit, client) {
-                    Ok(listing) => self.take(id, listing)?,
+                match supplier.list(source, &task, self.how.limit)? {
+                    Ok(listing) => self.take(id, listing, supplier)?,
                     Err(cause) if task == Task::Start => {
                         collection.write(|catalogue| queue.close(catalogue))?;
                         return Err(Error::Remote { name: source.name(), cause });
                     }
-                    Err(cause) => return Err(stopped(source)(cause)),
+                    Err(cause) => return Err(stopped(source, cause)),
                 }
             } else if let again = items(State::Again)?
                 && !again.is_empty()
             {
-                self.fetch(again, client)?;
+                self.fetch(again, supplier)?;
             } else {
                 return collection.write(|catalogue| queue.close(catalogue));
             }
@@ -205,8 +213,7 @@ impl<F: Finder, P: FnMut(Progress)> Run<'_, F, P> {
 
 impl Collection {
     pub(crate) fn download_of(&self, address: &Path) -> PathBuf {
-        let name = files::checksum(path_bytes(address));
-        self.folder().join(FOLDER).join(&name[..2]).join(&name[2..34])
+        download_in(self.folder(), address)
     }
 
     /// Where an image's bytes are: at its path, or among the collection's downloads.
@@ -214,7 +221,7 @@ impl Collection {
         if image.is_remote() { self.download_of(&image.path) } else { image.path.clone() }
     }
 
-    fn download(&self, item: &Item, source: &Source, client: &mut Client) -> Fetched {
+    fn download(&self, item: &Item, source: &Source, supplier: &mut impl Supplier) -> Fetched {
         let (file, known) = (
             self.download_of(item.address.as_ref()),
             image_at(&self.connection(), item.address.as_ref())?,
@@ -222,13 +229,7 @@ impl Collection {
         if let Some(known) = known.filter(|_| file.is_file()) {
             return Ok(Ok(Some((known.width, known.height))));
         }
-        match item.download(client) {
-            Ok(download) => {
-                Ok(files::write(&file, &download.bytes).map(|()| Ok(download.full_size))?)
-            }
-            Err(cause) if source.is_ended_by(&cause) => Err(stopped(source)(cause)),
-            Err(cause) => Ok(Err(cause.to_string())),
-        }
+        supplier.download(source, item, &file)
     }
 
     fn store_item(
@@ -264,25 +265,34 @@ impl Collection {
         finder: &impl Finder,
         on_progress: impl FnMut(Progress),
     ) -> Result<Added, Error> {
-        let folder = self.folder().join(FOLDER);
-        let lock = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("lock")));
-        let lock = lock.map_err(gestus_vision::Error::file("write to", &folder))?;
+        let turns = self.folder().join(FOLDER).join("turns");
+        let client = Client::new(how.manners.clone(), source.reach(), [turns]);
+        self.harvest_from(source, how, client, finder, on_progress)
+    }
+
+    pub(crate) fn harvest_from(
+        &self,
+        source: &Source,
+        how: &Fetching,
+        mut supplier: impl Supplier,
+        reader: &impl Reader,
+        on_progress: impl FnMut(Progress),
+    ) -> Result<Added, Error> {
+        let lock = files::lock_file(&self.folder().join(FOLDER).join("lock"))?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::Fetching);
         }
-        let mut client =
-            Client::new(how.manners.clone(), source.reach(), Some(folder.join("pauses.json")));
         let queue = self.write(|catalogue| Queue::open(catalogue, source, how.limit))?;
         let mut run = Run {
             collection: self,
             source,
             how,
-            finder,
+            reader,
             queue,
             added: Added::default(),
             on_progress,
         };
-        run.work(&mut client)?;
+        run.work(&mut supplier)?;
         // Like the catalogue, it has one failure for each address.
         let mut seen = HashSet::new();
         run.added.failed.retain(|failure| seen.insert(failure.source.clone()));

@@ -1,7 +1,7 @@
 //! HTTP, one request at a time and as servers ask to be treated.
 
-mod pauses;
 mod reach;
+mod turns;
 
 use std::{
     collections::HashMap,
@@ -12,9 +12,9 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use pauses::Pauses;
 pub use reach::Reach;
 pub(crate) use reach::web_address;
+use turns::{Turn, Turns};
 use ureq::{
     Agent, Body,
     http::Response,
@@ -67,11 +67,13 @@ pub(crate) struct Request<'a> {
     pub max_bytes: u64,
     /// Whether an incomplete answer is asked for again. Otherwise the caller asks for less.
     pub insists: bool,
+    /// The next request waits until the answer has come no faster than this.
+    pub bytes_a_second: Option<f64>,
 }
 
 impl<'a> Request<'a> {
     pub fn get(url: &'a str, accept: &'a str, max_bytes: u64) -> Self {
-        Self { url, accept, query: None, max_bytes, insists: true }
+        Self { url, accept, query: None, max_bytes, insists: true, bytes_a_second: None }
     }
 }
 
@@ -88,7 +90,8 @@ enum Setback {
     Unanswered(String),
     /// The server has failed at this one thing.
     Faulty(String),
-    Refused(Url, Option<Duration>),
+    /// By that host, which gets its pause.
+    Refused(String, Turn, Option<Duration>),
 }
 
 impl From<Error> for Setback {
@@ -104,7 +107,7 @@ pub struct Client {
     agent: Agent,
     manners: Manners,
     reach: Reach,
-    pauses: Pauses,
+    turns: Turns,
     /// Each host's unanswered requests in a row, and the time of the last.
     silent: HashMap<String, (u32, Instant)>,
 }
@@ -125,8 +128,8 @@ fn retry_after(response: &Response<Body>) -> Option<Duration> {
 }
 
 impl Client {
-    /// The pauses that servers ask for are kept in `pauses`, so that they outlast the process.
-    pub fn new(manners: Manners, reach: Reach, pauses: Option<PathBuf>) -> Self {
+    /// All clients that share one of the `folders` take turns at a host, and keep its pauses.
+    pub fn new(manners: Manners, reach: Reach, folders: impl IntoIterator<Item = PathBuf>) -> Self {
         let is_safe = |sign: &char| sign.is_ascii_graphic() || *sign == ' ';
         let contact = manners.contact.iter().flat_map(|contact| contact.chars()).filter(is_safe);
         let contact = Some(contact.collect::<String>()).filter(|contact| !contact.is_empty());
@@ -141,7 +144,13 @@ impl Client {
             .timeout_global(Some(10 * manners.timeout))
             .build()
             .new_agent();
-        Self { agent, manners, reach, pauses: Pauses::read(pauses), silent: HashMap::new() }
+        Self {
+            agent,
+            manners,
+            reach,
+            turns: Turns::new(folders.into_iter().collect()),
+            silent: HashMap::new(),
+        }
     }
 
     /// Fetches an answer that `read` accepts. `read` calls one that is cut off incomplete.
@@ -163,16 +172,15 @@ impl Client {
                 match self.attempt(url.clone(), &request).and_then(|answer| Ok(read(answer)?)) {
                     Ok(value) => break Ok(value),
                     Err(Setback::Final(error)) => break Err(error),
-                    Err(Setback::Refused(url, _)) if refusals == MAX_REFUSALS => {
-                        let host = host_of(&url);
+                    Err(Setback::Refused(host, ..)) if refusals == MAX_REFUSALS => {
                         break Err(Error::Barred(format!(
                             "{host} keeps saying that it gets too many requests"
                         )));
                     }
-                    Err(Setback::Refused(url, pause)) => {
+                    Err(Setback::Refused(_, turn, pause)) => {
                         // "Retry-After: 0" is no leave to hammer.
                         let least = timeout / 75 * (1 << refusals);
-                        self.pauses.set(host_of(&url), pause.unwrap_or(5 * least).max(least));
+                        self.turns.pause(turn, pause.unwrap_or(5 * least).max(least));
                         refusals += 1;
                         continue;
                     }
@@ -202,7 +210,7 @@ impl Client {
     }
 
     /// Waits out the host's pause, if it may be asked at all.
-    fn await_turn(&mut self, url: &Url) -> Result<(), Error> {
+    fn await_turn(&self, url: &Url) -> Result<Turn, Error> {
         let (host, name) = (host_of(url), url.host_str().unwrap_or_default());
         let is_wikimedia =
             ["wikidata.org", "wikimedia.org"].iter().any(|domain| name.ends_with(domain));
@@ -214,7 +222,8 @@ impl Client {
             )));
         }
         self.reach.check(url)?;
-        let pause = self.pauses.left(&host);
+        let turn = self.turns.take(&host)?;
+        let pause = turn.pause_left();
         if pause > MAX_PAUSE {
             let hours = pause.as_secs().div_ceil(3600);
             return Err(Error::Barred(format!("{host} asks for a pause of {hours} hours")));
@@ -222,7 +231,7 @@ impl Client {
             (self.manners.on_pause)(&host, pause);
             thread::sleep(pause);
         }
-        Ok(())
+        Ok(turn)
     }
 
     fn send(&self, url: &Url, request: &Request) -> Result<Response<Body>, ureq::Error> {
@@ -245,7 +254,7 @@ impl Client {
 
     fn attempt(&mut self, mut url: Url, request: &Request) -> Result<Answer, Setback> {
         for _ in 0..=MAX_REDIRECTS {
-            self.await_turn(&url)?;
+            let (turn, started) = (self.await_turn(&url)?, Instant::now());
             let response = self.send(&url, request).map_err(|cause| match cause {
                 ureq::Error::Timeout(ureq::Timeout::Connect | ureq::Timeout::Resolve) => {
                     Setback::Unanswered("the server does not answer".into())
@@ -257,13 +266,18 @@ impl Client {
             let (status, pause) = (response.status(), retry_after(&response));
             let mut said = format!("the server says {status}");
             match status.as_u16() {
-                200..=299 => return Ok(Answer { bytes: body(response, request.max_bytes)?, url }),
+                200..=299 => {
+                    let bytes = body(response, request.max_bytes)?;
+                    let due = request.bytes_a_second.map_or(0.0, |pace| bytes.len() as f64 / pace);
+                    thread::sleep(Duration::from_secs_f64(due).saturating_sub(started.elapsed()));
+                    return Ok(Answer { bytes, url });
+                }
                 301..=303 | 307 | 308 => {
                     let next = header(&response, "location").and_then(|place| url.join(place).ok());
                     url = web_address(next.ok_or(Error::Failed(said))?.as_str())?;
                 }
-                429 => return Err(Setback::Refused(url, pause)),
-                503 if pause.is_some() => return Err(Setback::Refused(url, pause)),
+                429 => return Err(Setback::Refused(host_of(&url), turn, pause)),
+                503 if pause.is_some() => return Err(Setback::Refused(host_of(&url), turn, pause)),
                 502 | 503 => return Err(Setback::Unanswered(said)),
                 408 | 504 => return Err(Setback::Incomplete(said)),
                 500 => return Err(Setback::Faulty(said)),

@@ -127,7 +127,7 @@ impl Service {
         let file = self.file.clone().filter(|_| self.region.is_none());
         let mut first_error = None;
         for url in urls.chain(file) {
-            match picture_at(client, &url) {
+            match picture_at(client, &url, None) {
                 Ok(bytes) => {
                     let full_size = part.map(|[width, height]| (width as u32, height as u32));
                     return Ok(Download { bytes, full_size });

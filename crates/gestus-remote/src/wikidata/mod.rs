@@ -51,7 +51,7 @@ impl fmt::Display for Entity {
 }
 
 /// An artwork must have one entity of each list that is not empty.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Narrowing {
     /// With their subclasses. None stands for all visual artworks and series.
     pub classes: Vec<Entity>,
@@ -60,7 +60,7 @@ pub struct Narrowing {
     pub subjects: Vec<Entity>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Selection {
     Artworks(Narrowing),
     /// The text of a SPARQL query that has a column of pictures.
@@ -69,7 +69,7 @@ pub enum Selection {
     Results(PathBuf),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Harvest {
     pub selection: Selection,
     pub endpoint: String,

@@ -20,17 +20,15 @@ use gestus_vision::{
     workers,
 };
 pub use recipe::{Bodies, Figures, Loss, Recipe, Views};
-use serde::{Deserialize, Serialize};
 
 use crate::{
     Device, Error, Step,
     autodiff::{Frozen, Parameters, Pass},
-    checkpoint::{self, Note},
-    optimiser::{self, Optimiser},
-    plot::Chart,
+    optimiser,
+    plain::{self, PlainRecipe},
     random::{self, Purpose},
+    recipe::Schedule,
     start,
-    steps::Course,
     tensors::matrix,
 };
 
@@ -59,17 +57,16 @@ pub struct Run {
     pub device: Device,
 }
 
-#[derive(Serialize, Deserialize)]
-struct History {
-    recipe: Recipe,
-    losses: Vec<Vec<f32>>,
-}
+impl PlainRecipe for Recipe {
+    const NAME: &str = "embedding";
+    const TERMS: &[&str] = &Loss::TERMS;
 
-impl Note for History {
-    fn continues(&self, earlier: &Self) -> bool {
-        let schedule =
-            earlier.recipe.schedule.continued(&self.recipe.schedule, earlier.losses.len());
-        self.recipe == Recipe { schedule, blend: self.recipe.blend, ..earlier.recipe.clone() }
+    fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    fn continued(&self, schedule: Schedule, later: &Self) -> Self {
+        Self { schedule, blend: later.blend, ..self.clone() }
     }
 }
 
@@ -77,35 +74,15 @@ impl Run {
     /// Trains to the last step, or until `on_step` breaks, and returns the file of the weights.
     /// The result depends neither on the number of cores nor on where the run was interrupted.
     pub fn train(&self, on_step: impl FnMut(&Step) -> ControlFlow<()>) -> Result<PathBuf, Error> {
-        let (recipe, schedule) = (&self.recipe, &self.recipe.schedule);
+        let recipe = &self.recipe;
         recipe.check().map_err(|problem| Error::input(Path::new("the recipe"), problem))?;
         let examples = Examples::load(recipe, &self.data)?;
         let (device, no_base) = (self.device.open()?, Weights::default());
-        let mut optimiser = Optimiser::new(&self.first_weights(), None, &device);
-        let mut history = History { recipe: recipe.clone(), losses: Vec::new() };
-        if let Some(earlier) =
-            checkpoint::resume(&self.checkpoint(), &history, &mut optimiser, &device)?
-        {
-            history.losses = earlier.losses;
-        }
         let frozen = Frozen::on(self.device, device, Vec::new(), &no_base);
-        let learn = |history: &mut History, optimiser: &Optimiser, step| {
-            let (loss, gradients) = self.batch(&examples, &frozen, &optimiser.parameters, step);
-            history.losses.push(loss.clone());
-            Ok((loss, gradients))
-        };
-        let course = Course { schedule, terms: &Loss::TERMS, done: history.losses.len() };
-        course.run(
-            history,
-            optimiser,
-            learn,
-            |history, optimiser| self.save(history, optimiser),
-            on_step,
-        )
-    }
-
-    fn checkpoint(&self) -> PathBuf {
-        self.out.join("embedding-checkpoint.safetensors")
+        let learn =
+            |parameters: &Parameters, step| Ok(self.batch(&examples, &frozen, parameters, step));
+        let start = (&self.first_weights(), &frozen.device);
+        plain::train(recipe, start, &self.out, learn, |weights| self.write(weights), on_step)
     }
 
     fn first_weights(&self) -> Weights {
@@ -150,17 +127,14 @@ impl Run {
         optimiser::sum(lessons)
     }
 
-    fn save(&self, history: &History, optimiser: &Optimiser) -> Result<PathBuf, Error> {
+    fn write(&self, mut weights: Weights) -> Result<PathBuf, Error> {
         let Recipe { network: shape, blend, .. } = self.recipe;
-        let mut weights = optimiser.storable_weights(history.losses.len())?;
         let link = loss::link(&weights[loss::LINK]);
         let kept: Vec<_> =
             shape.layers().iter().flat_map(Layer::parameters).map(|(name, _)| name).collect();
         weights.0.retain(|name, _| kept.contains(name));
-        checkpoint::save(&self.checkpoint(), history, optimiser)?;
         let path = self.out.join(Models::EMBEDDING);
         files::write(&path, &Trained { shape, weights, link, blend }.encode())?;
-        Chart::of_losses(&Loss::TERMS, &history.losses).write(&self.out.join("embedding-loss"))?;
         Ok(path)
     }
 }

@@ -1,6 +1,7 @@
 //! Fused operations for burn's processor back end, each with its own gradient.
 //!
-//! They stand in for chains of burn's operations, built from rten's vector routines.
+//! They stand in for chains of burn's operations, built from `gestus_kernels` and rten's vector
+//! routines.
 //! `Frozen::plain` computes the same without them.
 
 mod attention;
@@ -24,7 +25,7 @@ use burn::{
     tensor::{Tensor, TensorData},
 };
 pub use gather::gather;
-use gestus_vision::network::Matrix;
+use gestus_kernels::{Band, Matrix};
 pub use linear::{FrozenLinear, frozen_linear};
 pub use pointwise::{gelu, norm};
 
@@ -45,8 +46,8 @@ impl Rows {
         self.0.as_slice().expect("the tensor was made contiguous")
     }
 
-    fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
-        self.values().chunks_exact(self.shape()[1])
+    fn all(&self) -> Band<'_> {
+        Band::new(self.values(), self.shape()[1])
     }
 }
 

@@ -31,13 +31,11 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Device, Error, Step,
     autodiff::{Frozen, Parameters, Pass},
-    checkpoint::{self, Note},
-    optimiser::{self, Optimiser},
-    plot::Chart,
+    optimiser,
+    plain::{self, PlainRecipe},
     random::{self, Purpose, Random},
     recipe::{self, Schedule, first_broken},
     start,
-    steps::Course,
     tensors::constant,
 };
 
@@ -104,17 +102,16 @@ impl FromStr for Recipe {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct History {
-    recipe: Recipe,
-    losses: Vec<Vec<f32>>,
-}
+impl PlainRecipe for Recipe {
+    const NAME: &str = "style";
+    const TERMS: &[&str] = &loss::TERMS;
 
-impl Note for History {
-    fn continues(&self, earlier: &Self) -> bool {
-        let schedule =
-            earlier.recipe.schedule.continued(&self.recipe.schedule, earlier.losses.len());
-        self.recipe == Recipe { schedule, ..earlier.recipe.clone() }
+    fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    fn continued(&self, schedule: Schedule, _: &Self) -> Self {
+        Self { schedule, ..self.clone() }
     }
 }
 
@@ -130,16 +127,24 @@ fn encoder(source: &BaseSource) -> Result<(Convolutional, Weights), Error> {
     }
 }
 
-/// A random square, perhaps mirrored, of one of the pictures that can be read.
+/// A random one of those that can be read.
+///
+/// # Panics
+/// If there are no paths.
+pub fn any_picture(paths: &[PathBuf], random: &mut impl rand::Rng) -> Result<Picture, Error> {
+    let picture = (0..100).find_map(|_| Picture::open(paths.choose(random)?).ok());
+    picture.ok_or_else(|| {
+        Error::input(&paths[0], "neither it nor most pictures beside it can be read")
+    })
+}
+
+/// A random square, perhaps mirrored, of one of the pictures.
 fn crop(
     paths: &[PathBuf],
     Shape { size, crop, .. }: Shape,
     random: &mut Random,
 ) -> Result<RgbImage, Error> {
-    let picture = (0..100).find_map(|_| Picture::open(paths.choose(random)?).ok());
-    let picture = picture.ok_or_else(|| {
-        Error::input(&paths[0], "neither it nor most pictures beside it can be read")
-    })?;
+    let picture = any_picture(paths, random)?;
     let bounds = picture.bounds();
     let side = bounds.width.min(bounds.height) * crop as f32 / size as f32;
     let [x, y] =
@@ -173,17 +178,7 @@ impl Run {
         let (pools, device) = ([paths(photographs)?, paths(artworks)?], self.device.open()?);
         let (resnet, base) = encoder(&self.base)?;
         let layers = [network::painter_layers(shape.width), network::training_layers()].concat();
-        let mut optimiser = Optimiser::new(
-            &start::random(layers.iter().flat_map(Layer::parameters), *seed),
-            None,
-            &device,
-        );
-        let history = History { recipe: self.recipe.clone(), losses: Vec::new() };
-        let earlier = checkpoint::resume(&self.checkpoint(), &history, &mut optimiser, &device)?;
-        let history = History {
-            losses: earlier.map(|earlier| earlier.losses).unwrap_or_default(),
-            ..history
-        };
+        let first = start::random(layers.iter().flat_map(Layer::parameters), *seed);
         let frozen = Frozen::on(self.device, device, network::encoder_layers(&resnet), &base);
 
         let group = |parameters: &Parameters, step: usize, index: usize| {
@@ -199,36 +194,27 @@ impl Run {
                 group.terms(&mut pass, &mut fixed, *weights) / schedule.batch as f32;
             Ok::<_, Error>((terms.to_data().iter().collect(), pass.gradients(terms)))
         };
-        let learn = |history: &mut History, optimiser: &Optimiser, step| {
+        let learn = |parameters: &Parameters, step| {
             let groups: Vec<usize> = (0..schedule.batch).collect();
-            let lessons = workers::map(&groups, |&index| group(&optimiser.parameters, step, index));
-            let (loss, gradients) = optimiser::sum(lessons.into_iter().collect::<Result<_, _>>()?);
-            history.losses.push(loss.clone());
-            Ok((loss, gradients))
+            let lessons = workers::map(&groups, |&index| group(parameters, step, index));
+            Ok(optimiser::sum(lessons.into_iter().collect::<Result<_, _>>()?))
         };
-        let course = Course { schedule, terms: &loss::TERMS, done: history.losses.len() };
-        course.run(
-            history,
-            optimiser,
+        plain::train(
+            &self.recipe,
+            (&first, &frozen.device),
+            &self.out,
             learn,
-            |history, optimiser| self.save(history, optimiser),
+            |weights| self.write(weights),
             on_step,
         )
     }
 
-    fn checkpoint(&self) -> PathBuf {
-        self.out.join("style-checkpoint.safetensors")
-    }
-
-    fn save(&self, history: &History, optimiser: &Optimiser) -> Result<PathBuf, Error> {
-        let (mut weights, path) =
-            (optimiser.storable_weights(history.losses.len())?, self.out.join(FILE_NAME));
+    fn write(&self, mut weights: Weights) -> Result<PathBuf, Error> {
         for (name, _) in network::training_layers().iter().flat_map(Layer::parameters) {
             weights.0.remove(&name);
         }
-        checkpoint::save(&self.checkpoint(), history, optimiser)?;
+        let path = self.out.join(FILE_NAME);
         files::write(&path, &weights.encode(Storage::Half, &self.recipe.network))?;
-        Chart::of_losses(&loss::TERMS, &history.losses).write(&self.out.join("style-loss"))?;
         Ok(path)
     }
 }

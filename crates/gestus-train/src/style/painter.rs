@@ -2,13 +2,14 @@
 
 use std::{
     fs,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use gestus_pose::{Affine, coco::Dataset};
 use gestus_vision::{
     Picture,
     base::BaseSource,
+    files,
     network::{Weights, backbone, convolutional::Convolutional},
     view::View,
 };
@@ -56,8 +57,7 @@ pub fn variants(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 
 /// A copy's name in its variant's folder, which it never leaves.
 pub fn name_of(original: &str) -> PathBuf {
-    let name = PathBuf::from(format!("{original}.jpg"));
-    name.components().filter(|part| matches!(part, Component::Normal(_))).collect()
+    files::inside("".as_ref(), format!("{original}.jpg"))
 }
 
 /// A trained style network.

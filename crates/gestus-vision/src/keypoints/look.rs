@@ -1,5 +1,6 @@
 //! From the keypoint network's outputs to a pose.
 
+use gestus_kernels::float;
 use gestus_pose::{Joint, Keypoint, Point, Pose, Visibility};
 
 use super::{CELL, FINENESS, Outline};
@@ -25,14 +26,7 @@ const EDGE_POWER: i32 = 8;
 
 /// The heat maps as probabilities, a row per joint.
 pub fn heat_maps(logits: &Matrix) -> Matrix {
-    let mut maps = logits.transposed();
-    for map in maps.rows_mut() {
-        let peak = map.iter().copied().fold(f32::MIN, f32::max);
-        map.iter_mut().for_each(|value| *value = (*value - peak).exp());
-        let total: f32 = map.iter().sum();
-        map.iter_mut().for_each(|value| *value /= total);
-    }
-    maps
+    float::softmax(logits.transposed())
 }
 
 /// Each patch's say in each joint's state: its share of the joint's heat. A row per joint.

@@ -160,6 +160,15 @@ impl Backbone {
     }
 }
 
+/// What a network takes of a view: [`patches`] and their [`positions`], or if it has none of
+/// those, its [`pixels`] and a zero.
+pub fn inputs(positions: Option<Matrix>, view: &RgbImage, grid: Grid) -> [Matrix; 2] {
+    match positions {
+        Some(positions) => [patches(view, grid), positions],
+        None => [pixels(view), Matrix::zeros([1, 1])],
+    }
+}
+
 /// A view's normalised pixels, a row for each.
 pub fn pixels(pixels: &RgbImage) -> Matrix {
     let normalised =
@@ -173,17 +182,17 @@ fn normalised(byte: u8, channel: usize) -> f32 {
 
 /// A view's normalised pixels: an empty row for the class token, then a row per patch.
 pub fn patches(pixels: &RgbImage, grid: Grid) -> Matrix {
-    let mut patches = Matrix::zeros([1 + grid.cells(), PATCH_VALUES]);
+    let table = [0, 1, 2].map(|channel| -> [f32; 256] {
+        std::array::from_fn(|byte| normalised(byte as u8, channel))
+    });
+    let (mut patches, pixels) =
+        (Matrix::zeros([1 + grid.cells(), PATCH_VALUES]), pixels.as_chunks::<3>().0);
     for (cell, patch) in patches.rows_mut().skip(1).enumerate() {
         let (top, left) = (cell / grid.columns * PATCH, cell % grid.columns * PATCH);
-        for (line, values) in patch.chunks_exact_mut(PATCH).enumerate() {
+        for (line, values) in patch.as_chunks_mut::<PATCH>().0.iter_mut().enumerate() {
             let (channel, y) = (line / PATCH, top + line % PATCH);
-            let source = pixels.as_raw()[3 * (y * grid.columns * PATCH + left) + channel..]
-                .iter()
-                .step_by(3);
-            for (value, &byte) in values.iter_mut().zip(source) {
-                *value = normalised(byte, channel);
-            }
+            let source = &pixels[y * grid.columns * PATCH + left..][..PATCH];
+            *values = std::array::from_fn(|x| table[channel][usize::from(source[x][channel])]);
         }
     }
     patches

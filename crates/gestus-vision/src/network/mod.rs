@@ -1,26 +1,29 @@
 //! The networks, each written once against the few operations of [`Ops`].
 //!
 //! Three interpreters give those operations a meaning: [`Layers`] lists the weights they need,
-//! [`onnx`] writes the graph that [`Session`] runs, and the trainer differentiates them.
+//! [`Recorder`] writes the steps that a [`Session`] runs, and the trainer differentiates them.
 
 mod architecture;
 pub mod backbone;
 mod constant;
 pub mod convolutional;
+mod execution;
 mod layers;
-pub mod onnx;
 mod ops;
+mod program;
 mod session;
 pub mod transformer;
 mod weights;
 
 pub use architecture::{Architecture, BaseName};
 pub use constant::Constant;
+pub use gestus_kernels::Matrix;
 pub use layers::{Layer, Layers};
 pub use ops::{NORM_EPSILON, Ops, Rearrangement};
+pub use program::{Precision, Recorder, Value};
 use serde::{Deserialize, Serialize};
 pub use session::{RowSession, Session};
-pub use weights::{Matrix, Quantised, Storage, Weights};
+pub use weights::{Storage, Weights};
 
 use crate::{base::Base, detector, keypoints};
 use backbone::Backbone;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Constant;
+use super::{Constant, Matrix};
 use crate::view::Grid;
 
 /// Added to the variance in a layer normalisation.
@@ -96,6 +96,19 @@ impl Rearrangement {
     /// Whether the row after the last one is picked too, which stands for zeros.
     pub fn pads(self) -> bool {
         matches!(self, Self::Window { zeros: true, size: 2.., .. })
+    }
+
+    /// Of a matrix with these numbers and columns.
+    pub fn apply(self, values: &[f32], columns: usize, grid: Grid) -> Matrix {
+        let (rows, channels) = (self.rows(grid), columns / self.split());
+        let mut picked = Vec::with_capacity(rows.len() * channels);
+        for row in rows.into_iter().map(|row| row as usize) {
+            match values.get(row * channels..(row + 1) * channels) {
+                Some(row) => picked.extend_from_slice(row),
+                None => picked.resize(picked.len() + channels, 0.0),
+            }
+        }
+        Matrix { columns: channels * self.join(), values: picked }
     }
 
     pub fn rows(self, grid: Grid) -> Vec<i32> {

@@ -1,100 +1,80 @@
-//! Running an exported network with rten.
+//! Networks that are ready to run on the processor, from any number of threads at once.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, PoisonError},
+};
 
 use image::RgbImage;
-use rten::{Model, ModelOptions, NodeId, ValueOrView};
-use rten_tensor::{Layout, Tensor};
+use serde::{Deserialize, Serialize};
 
-use super::{Constant, Matrix, Rearrangement, Weights, backbone, onnx};
-use crate::{Error, view::Grid, workers};
+use super::{
+    Matrix, Weights, backbone,
+    program::{Precision, Program, Recorder, Value},
+};
+use crate::view::Grid;
 
-/// A network that is ready to run, from any number of threads at once.
+/// More than a preset has.
+const MOST_GRIDS: usize = 64;
+
+/// A network from a view's pixels to rows of numbers.
+#[derive(Serialize, Deserialize)]
 pub struct Session {
-    model: Model,
+    program: Program,
     /// Of DINOv2.
     position_table: Option<Matrix>,
+    /// The table, for the grids that have come up.
+    #[serde(skip)]
+    positions: Mutex<HashMap<Grid, Matrix>>,
 }
 
 impl Session {
-    /// Exports the network that `forward` describes, and loads it.
+    /// The network that `forward` describes, from the two [`backbone::inputs`] to its outputs.
+    /// Adapters must have been merged into `weights`.
     pub fn new(
         weights: &Weights,
-        precision: onnx::Precision,
-        forward: impl FnOnce(&mut onnx::Graph, onnx::Value, onnx::Value) -> Vec<onnx::Value>,
-    ) -> Result<Self, Error> {
-        Self::load(
-            onnx::export(weights, precision, forward),
-            weights.0.get(backbone::POSITIONS).cloned(),
-        )
-    }
-
-    pub(crate) fn load(onnx: Vec<u8>, position_table: Option<Matrix>) -> Result<Self, Error> {
-        Ok(Self { model: load(onnx)?, position_table })
+        precision: Precision,
+        forward: impl FnOnce(&mut Recorder, Value, Value) -> Vec<Value>,
+    ) -> Self {
+        let position_table = weights.0.get(backbone::POSITIONS).cloned();
+        let inputs =
+            position_table.as_ref().map_or([3, 1], |table| [backbone::PATCH_VALUES, table.columns]);
+        let program = Program::record(weights, precision, inputs, |ops, [patches, positions]| {
+            forward(ops, patches, positions)
+        });
+        Self { program, position_table, positions: Mutex::default() }
     }
 
     /// The network's outputs for the pixels of a view.
-    pub fn run(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error> {
-        let mut inputs = Vec::new();
-        for &id in self.model.input_ids() {
-            let name = self.model.node_info(id).and_then(|node| node.name()).unwrap_or_default();
-            let value = match (name, &self.position_table) {
-                ("pixels", _) => tokens(backbone::pixels(pixels)),
-                ("patches", _) => tokens(backbone::patches(pixels, grid)),
-                ("positions", Some(table)) => tokens(backbone::positions(table, grid)),
-                _ => match serde_json::from_str::<Constant>(name) {
-                    Ok(constant) => tokens(constant.matrix(grid)),
-                    Err(_) => {
-                        let how: Rearrangement =
-                            serde_json::from_str(name).map_err(Error::runtime)?;
-                        Tensor::from(how.rows(grid)).into()
-                    }
-                },
-            };
-            inputs.push((id, value));
-        }
-        run(&self.model, inputs)
+    pub fn run(&self, pixels: &RgbImage, grid: Grid) -> Vec<Matrix> {
+        let positions = self.position_table.as_ref().map(|table| {
+            let mut known = self.positions.lock().unwrap_or_else(PoisonError::into_inner);
+            if known.len() == MOST_GRIDS {
+                known.clear();
+            }
+            known.entry(grid).or_insert_with(|| backbone::positions(table, grid)).clone()
+        });
+        self.program.run(backbone::inputs(positions, pixels, grid), grid)
     }
 }
 
-/// A network from rows of numbers to rows of numbers. It runs in floating point, so that no row
-/// changes another's result.
-pub struct RowSession(Model);
+/// A network from rows of numbers to rows of numbers, in floating point.
+pub struct RowSession(Program);
 
 impl RowSession {
-    /// Exports the network that `forward` describes, for rows of `inputs` numbers, and loads it.
+    /// The network that `forward` describes, for rows of `inputs` numbers.
     pub fn new(
         weights: &Weights,
         inputs: usize,
-        forward: impl FnOnce(&mut onnx::Graph, onnx::Value) -> onnx::Value,
-    ) -> Result<Self, Error> {
-        let (precision, inputs) = (onnx::Precision::Float, [("rows", inputs)]);
-        load(onnx::export_with(weights, precision, inputs, |ops, [rows]| vec![forward(ops, rows)]))
-            .map(Self)
+        forward: impl FnOnce(&mut Recorder, Value) -> Value,
+    ) -> Self {
+        Self(Program::record(weights, Precision::Float, [inputs], |ops, [rows]| {
+            vec![forward(ops, rows)]
+        }))
     }
 
-    pub fn run(&self, rows: Matrix) -> Result<Matrix, Error> {
-        let inputs = vec![(self.0.input_ids()[0], tokens(rows))];
-        Ok(run(&self.0, inputs)?.remove(0))
+    pub fn run(&self, rows: Matrix) -> Matrix {
+        let grid = Grid { rows: rows.shape()[0], columns: 1 };
+        self.0.run([rows], grid).remove(0)
     }
-}
-
-fn load(onnx: Vec<u8>) -> Result<Model, Error> {
-    ModelOptions::with_all_ops().prepack_weights(true).load(onnx).map_err(Error::runtime)
-}
-
-fn tokens(matrix: Matrix) -> ValueOrView<'static> {
-    let [rows, columns] = matrix.shape();
-    Tensor::from_data(&[1, rows, columns], matrix.values).into()
-}
-
-fn run(model: &Model, inputs: Vec<(NodeId, ValueOrView)>) -> Result<Vec<Matrix>, Error> {
-    let outputs = model
-        .run(inputs, model.output_ids(), Some(workers::run_options()))
-        .map_err(Error::runtime)?;
-    outputs
-        .into_iter()
-        .map(|output| {
-            let tensor = Tensor::<f32>::try_from(output).map_err(Error::runtime)?;
-            Ok(Matrix { columns: tensor.size(2), values: tensor.into_data() })
-        })
-        .collect()
 }

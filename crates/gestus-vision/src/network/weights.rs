@@ -5,6 +5,7 @@ use std::{
     ops::Index,
 };
 
+use gestus_kernels::Matrix;
 use half::{
     f16,
     slice::HalfFloatSliceExt,
@@ -15,69 +16,6 @@ use serde::{Serialize, de::DeserializeOwned};
 
 /// The key of a file's metadata under which Gestus keeps its own, as JSON.
 const NOTE: &str = "gestus";
-
-/// Numbers in rows.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Matrix {
-    pub columns: usize,
-    pub values: Vec<f32>,
-}
-
-/// A matrix in small integers, with a scale per row.
-pub struct Quantised {
-    pub values: Vec<i8>,
-    pub scales: Vec<f32>,
-}
-
-impl Matrix {
-    pub fn zeros([rows, columns]: [usize; 2]) -> Self {
-        Self { columns, values: vec![0.0; rows * columns] }
-    }
-
-    pub fn shape(&self) -> [usize; 2] {
-        [self.values.len() / self.columns, self.columns]
-    }
-
-    pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
-        self.values.chunks_exact(self.columns)
-    }
-
-    pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, f32> {
-        self.values.chunks_exact_mut(self.columns)
-    }
-
-    pub fn row(&self, index: usize) -> &[f32] {
-        &self.values[index * self.columns..][..self.columns]
-    }
-
-    pub fn transposed(&self) -> Self {
-        let values =
-            (0..self.columns).flat_map(|column| self.rows().map(move |row| row[column])).collect();
-        Self { columns: self.shape()[0], values }
-    }
-
-    /// The length of the difference from `reference`, as a share of the length of `reference`.
-    ///
-    /// # Panics
-    /// If the shapes differ.
-    pub fn relative_distance(&self, reference: &Self) -> f32 {
-        assert_eq!(self.shape(), reference.shape());
-        let difference: f32 =
-            self.values.iter().zip(&reference.values).map(|(a, b)| (a - b).powi(2)).sum();
-        (difference / reference.values.iter().map(|value| value * value).sum::<f32>()).sqrt()
-    }
-
-    /// Seven bits a number: with eight, processors without VNNI saturate their 16-bit sums.
-    pub fn quantised(&self) -> Quantised {
-        let largest =
-            |row: &[f32]| row.iter().fold(1e-12_f32, |largest, value| largest.max(value.abs()));
-        let scales: Vec<f32> = self.rows().map(|row| largest(row) / 64.0).collect();
-        let rows = self.rows().zip(&scales);
-        let values = rows
-            .flat_map(|(row, scale)| row.iter().map(move |value| (value / scale).round() as i8));
-        Quantised { values: values.collect(), scales }
-    }
-}
 
 /// How many bits a number takes in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

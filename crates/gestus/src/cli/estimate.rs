@@ -1,6 +1,6 @@
 //! `gestus estimate`: figures and poses without a collection.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -163,10 +163,7 @@ pub(super) fn results(
 
 /// The whole name is kept, so that no two pictures share an overlay and none replaces a picture.
 fn overlay_path(folder: &Path, file_name: &str) -> PathBuf {
-    let name = PathBuf::from(format!("{file_name}{OVERLAY_ENDING}"));
-    folder.join(
-        name.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>(),
-    )
+    files::inside(folder, format!("{file_name}{OVERLAY_ENDING}"))
 }
 
 /// The pictures in a folder, numbered from 1 by name.

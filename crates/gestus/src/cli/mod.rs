@@ -28,6 +28,7 @@ mod train;
 use std::{
     io::{self, Write},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -35,7 +36,8 @@ use clap::{Args, Parser, Subcommand};
 use gestus::{
     Collection, Models, Picture,
     embedding::{Custom, postures::Language},
-    vision::{Preset, base::BaseSource, files, network::onnx::Precision},
+    train::{Device, Gpu},
+    vision::{Preset, base::BaseSource, files, network::Precision},
 };
 use serde::Serialize;
 
@@ -67,6 +69,9 @@ struct Common {
     /// Run the networks in floating point, which is slower than int8
     #[arg(long, global = true)]
     float: bool,
+    /// Where the networks run and learn: cpu, or gpu
+    #[arg(long, global = true, default_value = "cpu", value_name = "KIND")]
+    device: Device,
     /// The language of Iconclass names and of fetched metadata: en, de, fr or it
     #[arg(long, global = true, default_value_t, value_name = "CODE", env = "GESTUS_LANGUAGE")]
     language: Language,
@@ -78,6 +83,8 @@ enum Command {
     Open(serve::Open),
     /// Find the figures in folders, IIIF or Wikidata, and add them and their metadata to the collection
     Add(Box<add::Add>),
+    /// Join the parts that `add --shard` has written into the collection
+    Merge(add::Merge),
     /// Take in COCO annotations as ground truth, which estimating never changes
     Import(import::Import),
     /// Take folders and pictures out of the collection; the files stay
@@ -118,6 +125,7 @@ impl Arguments {
         match self.command {
             Command::Open(command) => command.run(common),
             Command::Add(command) => command.run(common),
+            Command::Merge(command) => command.run(common),
             Command::Remove(command) => command.run(common),
             Command::Import(command) => command.run(common),
             Command::Columns(command) => command.run(common),
@@ -168,12 +176,7 @@ impl Common {
         if self.models.is_none() {
             return Ok(None);
         }
-        let (given, kept) = (self.custom()?, collection.custom()?);
-        let new = Custom {
-            weights: given.weights.or(kept.weights.clone()),
-            support: given.support.or(kept.support.clone()),
-        };
-        Ok((new.identity() != kept.identity()).then_some(new))
+        Ok(collection.custom()?.with(&self.custom()?))
     }
 
     fn adopt_models(&self, collection: &Collection) -> Result<()> {
@@ -195,6 +198,7 @@ impl Common {
             },
             precision: if self.float { Precision::Float } else { Precision::Int8 },
             preset: self.preset,
+            accelerator: (self.device == Device::Gpu).then(|| Arc::new(Gpu) as _),
         }
     }
 }

@@ -31,7 +31,17 @@ impl Progress {
         Self { bar, unit, logged: Mutex::new(Instant::now()), started: OnceLock::new() }
     }
 
+    /// It ends when all is done.
     pub fn set(&self, done: usize, total: usize, note: String) {
+        self.update(done, total, note, done == total);
+    }
+
+    /// Like [`Self::set`], for work that goes on when all that is counted is done.
+    pub fn show(&self, done: usize, total: usize, note: String) {
+        self.update(done, total, note, false);
+    }
+
+    fn update(&self, done: usize, total: usize, note: String, is_last: bool) {
         let bar = &self.bar;
         bar.set_length(total as u64);
         bar.set_position(done as u64);
@@ -39,7 +49,7 @@ impl Progress {
         self.started.get_or_init(|| bar.reset_eta());
         bar.set_message(note);
         let mut logged = self.logged.lock().unwrap_or_else(PoisonError::into_inner);
-        if bar.is_hidden() && (done == total || logged.elapsed() >= LOG_INTERVAL) {
+        if bar.is_hidden() && (is_last || logged.elapsed() >= LOG_INTERVAL) {
             *logged = Instant::now();
             let left = if done == total {
                 String::new()
@@ -52,7 +62,7 @@ impl Progress {
                     .trim_end()
             );
         }
-        if done == total {
+        if is_last {
             bar.finish_and_clear();
         }
     }

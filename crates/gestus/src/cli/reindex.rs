@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::Args;
-use gestus::{Collection, embedding::Custom};
+use gestus::{Collection, collection::Upkeep, embedding::Custom};
 
 use super::{Common, count, progress};
 
@@ -18,11 +18,21 @@ pub struct Reindex {
 impl Reindex {
     pub(super) fn run(self, common: &Common) -> Result<()> {
         let collection = Collection::open_with(common.collection_folder()?, progress::upkeep())?;
-        match self.shipped {
-            true => collection.set_custom(&Custom::default(), progress::upkeep())?,
-            false => common.adopt_models(&collection)?,
+        let new = if self.shipped {
+            Some(Custom::default())
+        } else {
+            common.changed_custom(&collection)?
+        };
+        let (mut upkeep, mut is_built) = (progress::upkeep(), false);
+        if let Some(new) = new {
+            collection.set_custom(&new, |step| {
+                is_built |= matches!(step, Upkeep::Indexing(_));
+                upkeep(step);
+            })?;
         }
-        collection.rebuild_indexes(progress::upkeep())?;
+        if !is_built {
+            collection.rebuild_indexes(upkeep)?;
+        }
         Ok(writeln!(io::stdout(), "Indexed {}.", count(collection.status()?.figures, "figure"))?)
     }
 }

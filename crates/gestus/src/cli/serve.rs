@@ -114,7 +114,7 @@ impl Open {
         let (pictures, collection) = self.folders(common)?;
         let sources = [pictures];
         add::check_sources(&sources)?;
-        let survey = self.how.survey(&sources)?;
+        let survey = add::Survey::of(self.how.order(&sources))?;
         let site =
             Site::with_options(common.create_collection(&collection)?, self.how.options(common));
         site.set_indexing(Indexing::Starting);
@@ -129,7 +129,8 @@ impl Open {
             thread::spawn(move || webbrowser::open(&own_address));
         }
 
-        let added = self.how.run(common, &site.collection, survey, |done, total| {
+        let way = add::Way::Estimate(&self.how.options(common), &Default::default());
+        let (added, _) = survey.carry_out(&site.collection, way, |done, total| {
             site.set_indexing(Indexing::Running { done, total })
         })?;
         site.set_indexing(Indexing::Idle);

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use gestus_pose::coco::{self, Annotation, Dataset};
 use gestus_train::style::{self, Painter};
 use gestus_vision::{Picture, files, jpeg, workers};
-use rand::{SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{Common, count, progress::Progress};
 
@@ -70,6 +70,8 @@ impl Stylize {
         let painter = Painter::read(&self.weights, &common.models().base)?;
         let photographs = style::pictures_in(&self.images, self.coco.as_deref())?;
         let artworks = style::pictures_in(&self.styles, self.styles_coco.as_deref())?.images;
+        let artworks: Vec<PathBuf> =
+            artworks.iter().map(|image| self.styles.join(&image.file_name)).collect();
         let variants =
             (1..=self.variants.into()).map(|number| style::variant_folder("".as_ref(), number));
         let jobs = variants.flat_map(|variant| {
@@ -92,10 +94,7 @@ impl Stylize {
                 };
                 let mut random =
                     Xoshiro256PlusPlus::seed_from_u64(self.seed.rotate_left(32) ^ number);
-                let artwork = (0..100).find_map(|_| {
-                    Picture::open(&self.styles.join(&artworks.choose(&mut random)?.file_name)).ok()
-                });
-                let artwork = artwork.context("the pictures of --styles cannot be read")?;
+                let artwork = style::any_picture(&artworks, &mut random)?;
                 files::write(&out.join(name), &jpeg(&paint(&photograph, &artwork)))?;
                 anyhow::Ok(None)
             };

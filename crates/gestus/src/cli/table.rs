@@ -12,7 +12,7 @@ use gestus_pose::{
     coco::Dataset,
     scores::{self, Measure},
 };
-use gestus_train::{Means, Recipe, Run};
+use gestus_train::{Device, Means, Recipe, Run};
 use gestus_vision::{Detector, Estimator, KeypointEstimator, Models, files, network::Stage};
 use serde::Deserialize;
 
@@ -64,6 +64,7 @@ struct Row {
 struct Work<'a> {
     places: &'a train::Places,
     models: Models,
+    device: Device,
 }
 
 /// A file or folder that a row needs, and that the user does not have.
@@ -115,8 +116,7 @@ impl Work<'_> {
             (detector?, keypoints?, self.places.data().join(&table.labels));
         if let Some((run, start)) = keypoints.as_mut().zip(row.start.as_ref()) {
             let first = self.run_of(Stage::Keypoints, start, &Row::default())?;
-            let means =
-                Means { device: self.places.device, teacher: None, models: self.models.clone() };
+            let means = Means { device: self.device, teacher: None, models: self.models.clone() };
             run.start = Some(train::with_progress(&first, &means)?);
         }
         let of = |run: &Option<Run>| Models {
@@ -124,13 +124,14 @@ impl Work<'_> {
             ..self.models.clone()
         };
         let mut identity = format!(
-            "{} {:?} {}",
+            "{} {} {:?} {}",
+            env!("CARGO_PKG_VERSION"),
             files::checksum_of(&labels)?,
             self.models.precision,
             table.min_score
         );
         for run in [&detector, &keypoints].into_iter().flatten() {
-            let means = Means { device: self.places.device, teacher: None, models: of(&detector) };
+            let means = Means { device: self.device, teacher: None, models: of(&detector) };
             identity += &files::checksum_of(&train::with_progress(run, &means)?)?;
         }
         let kept = self
@@ -177,7 +178,8 @@ pub(super) fn run(places: &train::Places, common: &Common) -> Result<()> {
     let text = fs::read_to_string(&places.recipe).with_context(|| format!("cannot read {path}"))?;
     let tables: Tables =
         gestus_embedding::from_toml(&text).map_err(|problem| anyhow!("{path}: {problem}"))?;
-    let (work, mut page) = (Work { places, models: common.models() }, String::new());
+    let (work, mut page) =
+        (Work { places, device: common.device, models: common.models() }, String::new());
     for table in &tables.table {
         let columns = SCORES.join(" | ");
         writeln!(

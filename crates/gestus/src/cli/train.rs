@@ -44,9 +44,6 @@ pub(super) struct Places {
     /// The folder for weights, checkpoint and loss plot; a checkpoint there is resumed
     #[arg(long, value_name = "DIR", default_value = "runs/models")]
     pub out: PathBuf,
-    /// What trains: cpu or gpu
-    #[arg(long, default_value = "cpu")]
-    pub device: Device,
 }
 
 impl Places {
@@ -74,13 +71,13 @@ impl Train {
             What::Keypoints(options) => options.train(Stage::Keypoints, common)?,
             What::Embedding(places) => {
                 let (recipe, data) = (embedding::Recipe::read(&places.recipe)?, places.data());
-                let run = embedding::Run { recipe, data, out: places.out, device: places.device };
+                let run = embedding::Run { recipe, data, out: places.out, device: common.device };
                 run.train(progress("embedding", run.recipe.schedule.steps, run.device)?)?
             }
             What::Style(places) => {
                 let (recipe, data, base) =
                     (style::Recipe::read(&places.recipe)?, places.data(), common.models().base);
-                let run = style::Run { recipe, data, out: places.out, device: places.device, base };
+                let run = style::Run { recipe, data, out: places.out, device: common.device, base };
                 run.train(progress("style", run.recipe.schedule.steps, run.device)?)?
             }
             What::Table(places) => return table::run(&places, common),
@@ -96,7 +93,7 @@ impl Options {
         let (recipe, data, models) =
             (Recipe::read(&places.recipe)?, places.data(), common.models());
         let run = Run { stage, recipe, data, out: places.out, start, base: models.base.clone() };
-        with_progress(&run, &Means { device: places.device, teacher, models })
+        with_progress(&run, &Means { device: common.device, teacher, models })
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Each body on a canvas of 400 x 320 units.
-fn manifest(id: &str, bodies: impl IntoIterator<Item = Value>) -> Value {
+pub fn manifest(id: &str, bodies: impl IntoIterator<Item = Value>) -> Value {
     let canvas = |(body, number): (Value, u32)| {
         let id = format!("{id}/canvas/{number}");
         json!({"id": id, "type": "Canvas", "width": 400, "height": 320, "items": [{"items": [{"motivation": "painting", "body": body, "target": id}]}]})
@@ -22,7 +22,7 @@ fn served(service: String) -> Value {
     json!({"type": "Image", "service": [{"id": service, "type": "ImageService3"}]})
 }
 
-fn file(address: String) -> Value {
+pub fn file(address: String) -> Value {
     json!({"type": "Image", "id": address})
 }
 

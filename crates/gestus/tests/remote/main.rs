@@ -1,9 +1,12 @@
-//! IIIF and Wikidata from end to end, against servers on loopback.
+//! IIIF, Wikidata and many machines from end to end, against servers on loopback.
 
 #[path = "../common/mod.rs"]
 mod common;
 mod iiif;
 mod mock;
+mod shards;
+#[cfg(target_os = "linux")]
+mod slurm;
 mod wikidata;
 
 use common::Workshop;

@@ -120,11 +120,15 @@ pub struct Daemon(Child);
 
 impl Daemon {
     pub fn start(command: &mut Command, port: u16) -> Self {
+        Self::until(command, || TcpStream::connect(("127.0.0.1", port)).is_ok())
+    }
+
+    pub fn until(command: &mut Command, listens: impl Fn() -> bool) -> Self {
         let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         let daemon = Self(child.unwrap_or_else(|cause| panic!("{command:?}: {cause}")));
         let listens = (0..300).any(|_| {
             thread::sleep(Duration::from_millis(100));
-            TcpStream::connect(("127.0.0.1", port)).is_ok()
+            listens()
         });
         assert!(listens, "{command:?} does not listen");
         daemon

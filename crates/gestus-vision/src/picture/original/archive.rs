@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs::File,
     io::{self, BufReader, Read},
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
 
@@ -32,9 +32,7 @@ impl Archive {
             // macOS writes UTF-8 without saying so.
             let name =
                 str::from_utf8(entry.name_raw()).map(Into::into).or_else(|_| entry.name())?;
-            let name = PathBuf::from(name.replace('\\', "/").replace('\0', ""));
-            let inside = name.components().filter(|part| matches!(part, Component::Normal(_)));
-            let inside: PathBuf = inside.collect();
+            let inside = files::inside("".as_ref(), name.replace('\\', "/").replace('\0', ""));
             if !entry.is_dir() && inside.file_name().is_some() {
                 members.insert(inside, index);
             }

@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use gestus::Models;
 use gestus_pose::coco::Dataset;
-use gestus_train::{Device, Means, Recipe, Run, recipe::Sources};
+use gestus_train::{Means, Recipe, Run, recipe::Sources};
 use gestus_vision::{files, network::Stage};
 use judge::Judge;
 use material::Material;
@@ -43,9 +43,6 @@ pub struct Adapt {
     /// Keep the adapted networks even if they score worse, or cannot be scored
     #[arg(long)]
     force: bool,
-    /// What trains: cpu or gpu
-    #[arg(long, default_value = "cpu")]
-    device: Device,
 }
 
 /// Makes `folder` a whole model folder with the weights of `models`.
@@ -68,7 +65,7 @@ fn say(line: String) -> Result<()> {
 
 impl Adapt {
     pub(super) fn run(self, common: &Common) -> Result<()> {
-        self.device.adapter()?;
+        common.device.adapter()?;
         let (material, judge) = self.gather(common)?;
         let start = common.models();
         let replaces = STAGES.iter().any(|stage| self.out.join(stage.file_name()).exists());
@@ -90,7 +87,7 @@ impl Adapt {
         let mut runs = Vec::new();
         for stage in STAGES {
             let Some(run) = self.plan(stage, &material, &start)? else { continue };
-            let means = Means { device: self.device, teacher: None, models: start.clone() };
+            let means = Means { device: common.device, teacher: None, models: start.clone() };
             let weights = fs::read(train::with_progress(&run, &means)?)?;
             let trial = copy_models(&best, &self.work("trial"))?;
             files::write(&self.work("trial").join(stage.file_name()), &weights)?;

@@ -7,7 +7,7 @@ use clap::Args;
 use gestus::{
     Collection,
     catalogue::{Columns, Problem, table},
-    collection::Joined,
+    collection::{Joined, shards::Order, sources},
     vision::files,
 };
 
@@ -45,20 +45,7 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    pub fn is_given(&self) -> bool {
-        self.metadata.is_some()
-    }
-
-    /// Fails if the catalogue cannot be read.
-    pub fn check(&self) -> Result<()> {
-        self.metadata
-            .as_deref()
-            .map(|file| table::read(file, self.encoding.as_deref()))
-            .transpose()?;
-        Ok(())
-    }
-
-    pub fn join(&self, pictures: &[PathBuf]) -> Result<Option<Joined>> {
+    pub fn catalogue(&self) -> Option<(PathBuf, Columns)> {
         let columns = Columns {
             file: self.file_column.clone(),
             artwork: self.artwork_column.clone(),
@@ -67,9 +54,20 @@ impl Metadata {
             date: self.date_column.clone(),
             encoding: self.encoding.clone(),
         };
-        let file = self.metadata.as_deref().filter(|_| !pictures.is_empty());
-        Ok(file.map(|file| Joined::new(file, &columns, pictures)).transpose()?)
+        Some((sources::resolve(self.metadata.as_deref()?), columns))
     }
+}
+
+/// Fails if the order's catalogue cannot be read.
+pub fn check(order: &Order) -> Result<()> {
+    let read =
+        |(file, columns): &(PathBuf, Columns)| table::read(file, columns.encoding.as_deref());
+    Ok(order.catalogue.as_ref().map(read).transpose().map(drop)?)
+}
+
+pub fn join(order: &Order, pictures: &[PathBuf]) -> Result<Option<Joined>> {
+    let catalogue = order.catalogue.as_ref().filter(|_| !pictures.is_empty());
+    Ok(catalogue.map(|(file, columns)| Joined::new(file, columns, pictures)).transpose()?)
 }
 
 /// Tells how the catalogue was read, gives the collection's images their rows, and returns how

@@ -1,20 +1,28 @@
 //! `gestus add`.
 
+mod flow;
 mod metadata;
+mod parts;
 mod remote;
+mod slurm;
 
 use std::{
     io::{self, Write},
     path::PathBuf,
-    sync::Arc,
 };
 
 use anyhow::{Result, ensure};
 use clap::Args;
+pub(super) use flow::{Survey, Way};
 use gestus::{
-    Added, Collection, DEFAULT_MIN_SCORE, Options,
-    collection::{Joined, Outcome, sources},
+    Added, DEFAULT_MIN_SCORE, Options,
+    collection::{
+        Outcome,
+        shards::{Order, Shard},
+        sources,
+    },
 };
+pub use parts::Merge;
 
 use super::{Common, count, printable, progress::Progress, score};
 
@@ -30,6 +38,18 @@ pub struct Add {
     how: Indexing,
     #[command(flatten)]
     remote: remote::Remote,
+    /// Add only the Ith of N shares, to a part that `gestus merge` joins with the others
+    #[arg(
+        long,
+        env = "GESTUS_SHARD",
+        requires = "sources",
+        conflicts_with = "dry_run",
+        help_heading = "Many machines",
+        value_name = "I/N"
+    )]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    slurm: slurm::Slurm,
 }
 
 #[derive(Args)]
@@ -74,18 +94,16 @@ pub(super) fn summary(verb: &str, added: &Added) -> String {
         return "Found no pictures; Gestus reads JPEG, PNG, WebP, GIF, BMP, TIFF and JPEG 2000."
             .into();
     }
+    format!("{verb} {}", counts(added))
+}
+
+fn counts(added: &Added) -> String {
     let (images, figures) = (count(added.images, "image"), count(added.figures, "figure"));
     format!(
-        "{verb} {images} with {figures}; {} unchanged, {} failed.",
+        "{images} with {figures}; {} unchanged, {} failed.",
         added.unchanged,
         added.failed.len()
     )
-}
-
-/// Local sources with their catalogue, both read before anything is changed.
-pub(super) struct Local {
-    found: sources::Found,
-    joined: Option<Joined>,
 }
 
 impl Indexing {
@@ -93,99 +111,52 @@ impl Indexing {
         Options { models: common.models(), min_score: self.min_score, redo: self.redo }
     }
 
-    pub fn survey(&self, sources: &[PathBuf]) -> Result<Local> {
-        let found = sources::find(sources)?;
-        Ok(Local { joined: self.catalogue.join(&found.pictures)?, found })
-    }
-
-    /// Adds the sources with a progress bar.
-    pub fn run(
-        &self,
-        common: &Common,
-        collection: &Collection,
-        Local { found, joined }: Local,
-        tell: impl Fn(usize, usize),
-    ) -> Result<Added> {
-        let roots = found.roots.clone();
-        found
-            .failed
-            .iter()
-            .for_each(|failure| super::progress::skipped(&failure.source, &failure.reason));
-        let mut plan = collection.plan(found, self.redo)?;
-        if let Some(joined) = joined {
-            metadata::apply(collection, &joined)?;
-            plan.metadata = Some(Arc::new(joined));
-        }
-        let mut bar = bar("Indexing");
-        let added = gestus::carry_out(collection, plan, &self.options(common), |progress| {
-            bar(&progress);
-            tell(progress.done, progress.total);
-        })?;
-
-        let missing = collection.missing(&roots)?;
-        if let Some(first) = missing.first() {
-            let (gone, example) =
-                (count(missing.len(), "image"), printable(&first.path.display().to_string()));
-            eprintln!(
-                "The collection keeps {gone} whose file is gone, such as {example}; `gestus remove --missing FOLDER` forgets them."
-            );
-        }
-        Ok(added)
+    pub fn order(&self, local: &[PathBuf]) -> Order {
+        let local = local.iter().map(|source| sources::resolve(source)).collect();
+        Order { local, catalogue: self.catalogue.catalogue(), redo: self.redo, ..Order::default() }
     }
 }
 
 impl Add {
+    fn list(&self, order: &Order) -> Result<()> {
+        let found = sources::find(&order.local)?;
+        found
+            .failed
+            .iter()
+            .for_each(|failure| super::progress::skipped(&failure.source, &failure.reason));
+        for path in &found.pictures {
+            writeln!(io::stdout(), "picture   {}", printable(&path.display().to_string()))?;
+        }
+        order.remote.iter().try_for_each(|source| self.remote.list(source))
+    }
+
     pub(super) fn run(self, common: &Common) -> Result<()> {
         let (local, remote) = self.remote.sort(&self.sources, common)?;
         check_sources(&local)?;
-        if self.dry_run {
-            let found = sources::find(&local)?;
-            found
-                .failed
-                .iter()
-                .for_each(|failure| super::progress::skipped(&failure.source, &failure.reason));
-            for path in &found.pictures {
-                writeln!(io::stdout(), "picture   {}", printable(&path.display().to_string()))?;
-            }
-            return remote.iter().try_for_each(|source| self.remote.list(source));
-        }
-        // A remote source's pictures are not known before they are fetched.
-        let is_joined_last = local.is_empty() || !remote.is_empty();
-        let survey = match is_joined_last {
-            true => self
-                .how
-                .catalogue
-                .check()
-                .and_then(|()| Ok(Local { found: sources::find(&local)?, joined: None }))?,
-            false => self.how.survey(&local)?,
-        };
-        let collection = match self.sources.is_empty() {
-            true => common.open_collection()?,
-            false => common.create_collection(&common.collection_folder()?)?,
-        };
-        let mut added = self.how.run(common, &collection, survey, |_, _| {})?;
-        added += self.remote.harvest(&remote, &collection, &self.how.options(common))?;
-        if is_joined_last && self.how.catalogue.is_given() {
-            let named: Vec<PathBuf> =
-                remote.iter().map(|source| source.name().into()).chain(local).collect();
-            let images = if named.is_empty() {
-                collection.images()?
-            } else {
-                collection.images_within(&named, |_| true)?
+        let order = Order { remote, limit: self.remote.limit, ..self.how.order(&local) };
+        let (options, manners) = (self.how.options(common), self.remote.manners());
+        let said = if self.dry_run {
+            return self.list(&order);
+        } else if let Some(shard) = self.shard {
+            metadata::check(&order)?;
+            let added = parts::add_shard(shard, &order, &options, &manners, common)?;
+            format!("Shard {shard}: {}", counts(&added))
+        } else if self.slurm.is_given() {
+            Survey::of(order.clone())?;
+            return self.slurm.run(order, &options, &common.collection_folder()?);
+        } else {
+            let survey = Survey::of(order)?;
+            let collection = match self.sources.is_empty() {
+                true => common.open_collection()?,
+                false => common.create_collection(&common.collection_folder()?)?,
             };
-            let joined = self
-                .how
-                .catalogue
-                .join(&images.into_iter().map(|image| image.path).collect::<Vec<_>>())?;
-            let changed = joined.map_or(Ok(0), |joined| metadata::apply(&collection, &joined))?;
-            if self.sources.is_empty() {
-                return Ok(writeln!(
-                    io::stdout(),
-                    "Updated the metadata of {}.",
-                    count(changed, "image")
-                )?);
+            let (added, changed) =
+                survey.carry_out(&collection, Way::Estimate(&options, &manners), |_, _| {})?;
+            match self.sources.is_empty() {
+                true => format!("Updated the metadata of {}.", count(changed, "image")),
+                false => summary("Added", &added),
             }
-        }
-        Ok(writeln!(io::stdout(), "{}", summary("Added", &added))?)
+        };
+        Ok(writeln!(io::stdout(), "{said}")?)
     }
 }

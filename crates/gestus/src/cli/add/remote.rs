@@ -11,8 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use gestus::{
-    Added, Collection, Options,
-    collection::{Fetching, sources},
+    collection::sources,
     remote::{
         Client, Manners, Source, Task, iiif,
         wikidata::{self, Entity, Harvest, Narrowing, Selection},
@@ -26,7 +25,7 @@ use crate::cli::{Common, count, printable, progress};
 pub struct Remote {
     /// Only the first N pictures of each remote source
     #[arg(long, value_name = "N")]
-    limit: Option<usize>,
+    pub limit: Option<usize>,
     /// Your e-mail or web address, sent with each request; Wikimedia demands one
     #[arg(long, env = "GESTUS_CONTACT", value_name = "ADDRESS")]
     contact: Option<String>,
@@ -131,7 +130,7 @@ impl Remote {
         Ok((local, remote))
     }
 
-    fn manners(&self) -> Manners {
+    pub fn manners(&self) -> Manners {
         let on_pause = |host: &str, pause: Duration| {
             eprintln!("Waiting {} s, as {} asks.", pause.as_secs_f32().ceil(), printable(host));
         };
@@ -172,25 +171,5 @@ impl Remote {
             writeln!(out, "The classes come to {} for their artworks.", count(queries, "request"))?;
         }
         Ok(())
-    }
-
-    pub fn harvest(
-        &self,
-        sources: &[Source],
-        collection: &Collection,
-        options: &Options,
-    ) -> Result<Added> {
-        let mut added = Added::default();
-        if !sources.is_empty() {
-            let (finder, how) = (
-                options.estimator()?,
-                Fetching { limit: self.limit, redo: options.redo, manners: self.manners() },
-            );
-            for source in sources {
-                let mut bar = super::bar("Fetching");
-                added += collection.harvest(source, &how, &finder, |progress| bar(&progress))?;
-            }
-        }
-        Ok(added)
     }
 }
