@@ -1,7 +1,8 @@
 """Times `gestus add` on a folder of paintings beside three peers, and prints a table.
 
 Gestus is timed as a whole process, from its start to the stored collection. A peer's time leaves
-out its start, the loading of its networks and one warm-up picture, and it stores nothing.
+out its start, the loading of its networks and one warm-up picture, and it stores nothing. It gets
+the boxes of the preset that it is compared with.
 """
 
 import argparse
@@ -54,31 +55,32 @@ def main() -> None:
     parser.add_argument("--gestus", type=Path, default=Path("target/release/gestus"))
     parser.add_argument("--every", type=int, default=1, help="take only every Nth painting")
     parser.add_argument("--onnx", type=Path, default=Path("target/peers"), help="for the exports")
+    parser.add_argument("--presets", nargs="+", default=["default", "fast"])
+    makers: dict[str, Callable[[], peers.Peer]] = {
+        "openvino": lambda: peers.exported(peers.in_openvino, arguments.onnx),
+        "onnxruntime": lambda: peers.exported(peers.in_onnx_runtime, arguments.onnx),
+        "paper": peers.paper,
+    }
+    parser.add_argument("--peers", nargs="*", choices=makers, default=list(makers))
     arguments = parser.parse_args()
     pictures = sorted(arguments.paintings.glob("*.jpg"))[:: arguments.every]
     if not pictures:
         sys.exit(f"{arguments.paintings} has no .jpg files")
     arguments.onnx.mkdir(parents=True, exist_ok=True)
-    peers.export(arguments.onnx)
 
-    own, boxes = time_gestus(arguments.gestus.resolve(), "default", pictures)
-    figures = sum(map(len, boxes.values()))
-    print(f"{len(pictures)} paintings, {figures} figures, {os.cpu_count()} cores\n")
-    print("| Pipeline | ms a painting | Gestus is faster by |\n|---|---|---|")
-    print(f"| Gestus | {1000 * own / len(pictures):.0f} | |", flush=True)
-    for preset in ["fast", "accurate"]:
-        seconds, _ = time_gestus(arguments.gestus.resolve(), preset, pictures)
-        print(f"| Gestus, {preset} | {1000 * seconds / len(pictures):.0f} | |", flush=True)
-    makers: dict[str, Callable[[], peers.Peer]] = {
-        "OpenVINO": lambda: peers.exported(peers.in_openvino, arguments.onnx),
-        "ONNX Runtime": lambda: peers.exported(peers.in_onnx_runtime, arguments.onnx),
-        "The paper's pipeline, PyTorch": peers.paper,
+    binary, peers_in_use = arguments.gestus.resolve(), {
+        name: makers[name]() for name in arguments.peers
     }
-    for name, make in makers.items():
-        seconds = time_peer(make(), boxes)
-        print(
-            f"| {name} | {1000 * seconds / len(pictures):.0f} | {seconds / own:.1f} |", flush=True
-        )
+    print(f"{len(pictures)} paintings, {os.cpu_count()} cores\n")
+    print("| Preset | Figures | Gestus, ms |", " | ".join(peers_in_use), "|")
+    print("|---" * (3 + len(peers_in_use)) + "|")
+    for preset in arguments.presets:
+        own, boxes = time_gestus(binary, preset, pictures)
+        cells = [preset, str(sum(map(len, boxes.values()))), f"{1000 * own / len(pictures):.0f}"]
+        for peer in peers_in_use.values():
+            seconds = time_peer(peer, boxes)
+            cells.append(f"{1000 * seconds / len(pictures):.0f} ms, {seconds / own:.1f} times")
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 LARGE is one that `page/bench.js` has given its catalogue and map, and whose first images are
 paintings. Its changes are taken back. The small one is of the first ten of PAINTINGS, and the
-eleventh is the picture to search by. It needs only Python's own library.
+first of those with a figure is the picture to search by. It needs only Python's own library.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from running import command, gestus
+from running import command, exported, gestus
 
 ROUNDS = 3
 
@@ -56,7 +56,8 @@ def commands(watch: Watch, collection: Path, work: Path, picture: Path, number: 
 
     def run(line: str) -> None:
         arguments = command(collection, *(words.get(word, word) for word in line.split()))
-        subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        done = subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        assert done.returncode == 0, (line, done.stderr)
 
     # The lines of one entry belong together, since the last takes back what the first has done.
     for lines in [
@@ -134,7 +135,6 @@ def routes(watch: Watch, address: str, picture: Path, number: int) -> None:
         "/images/IMAGE/detail?x=0&y=0&width=600&height=600&side=600",
         "/map",
         "/map/results?figure=ID",
-        "/export?figure=ID&limit=1000",
         "/sets",
         "/search?figure=ID&FILTERS",
         "/count?FILTERS",
@@ -154,7 +154,8 @@ def routes(watch: Watch, address: str, picture: Path, number: int) -> None:
     call("POST /sets", {"name": "timed", "add": [number]})
     call("POST /postures", {"set": "timed"})
     call("DELETE /postures?name=timed")
-    call("POST /sets/results?figure=ID", {"name": "timed"})
+    call("POST /sets/results?figure=ID&limit=1000", {"name": "timed"})
+    call("GET /export?format=coco&set=timed")
     call("DELETE /sets?name=timed")
 
 
@@ -182,15 +183,16 @@ def main() -> None:
     parser.add_argument("paintings", type=Path)
     parser.add_argument("--only", default="", help="only the commands with this in them")
     arguments = parser.parse_args()
-    *first, eleventh = sorted(arguments.paintings.glob("*.jpg"))[:11]
+    first = sorted(arguments.paintings.glob("*.jpg"))[:10]
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        small, picture = work / "small", Path(shutil.copy(eleventh, work / "picture.jpg"))
-        # With another end, it is no copy of a picture that the collection has.
-        picture.write_bytes(picture.read_bytes() + b"new")
+        small, picture = work / "small", work / "picture.jpg"
         rows = [f"{path.name},motif5x,Master 1,{1500 + at}" for at, path in enumerate(first)]
         (work / "works.csv").write_text("\n".join(["file,title,artist,date", *rows]))
         gestus(small, "add", *first, "--metadata", work / "works.csv")
+        # With another end, it is no copy of a picture that the collection has.
+        shown = first[exported(small)["annotations"][0]["image_id"] - 1]
+        picture.write_bytes(shown.read_bytes() + b"new")
         gestus(small, "map", "--out", work / "maps")
         watches = [measure(each, work, picture, arguments.only) for each in (small, arguments.large)]
     for title, (few, many) in zip(["Command", "Route"], zip(*watches, strict=True), strict=True):

@@ -18,13 +18,20 @@ BATCH, FROZEN, RANK, ROWS, COLUMNS = 12, 4, 32, 20, 12
 STEPS = 16
 
 RECIPE = f"""
-network = {{ patches = {ROWS * COLUMNS}, taps = [9, 12], frozen_blocks = {FROZEN}, rank = {RANK}, width = 192 }}
-data = [{{ labels = "labels.json", images = "pictures" }}]
+[[data]]
+labels = "labels.json"
+images = "pictures"
+[network]
+patches = {ROWS * COLUMNS}
+taps = [9, 12]
+frozen_blocks = {FROZEN}
+rank = {RANK}
+width = 192
 [schedule]
 batch = {BATCH}
 learning_rate = 1e-4
 warmup = 1
-"""  # noqa: E501
+"""
 
 
 class Adapted(torch.nn.Module):
@@ -38,32 +45,31 @@ class Adapted(torch.nn.Module):
         return self.frozen(tokens) + self.up(self.down(tokens))
 
 
-def pytorch_step(device: str, in_bf16: bool) -> float:
+def pytorch_step(in_bf16: bool) -> float:
     backbone = Dinov2Model.from_pretrained("facebook/dinov2-small").requires_grad_(False)
     for module in list(backbone.encoder.layer[FROZEN:].modules()):
         for name, child in list(module.named_children()):
             if isinstance(child, torch.nn.Linear):
                 setattr(module, name, Adapted(child))
     head = torch.nn.Linear(384, 17)
-    whole = torch.nn.ModuleList([backbone, head]).to(device)
+    whole = torch.nn.ModuleList([backbone, head])
     optimiser = torch.optim.AdamW([each for each in whole.parameters() if each.requires_grad])
-    crops = torch.rand(BATCH, 3, 14 * ROWS, 14 * COLUMNS, device=device)
+    crops = torch.rand(BATCH, 3, 14 * ROWS, 14 * COLUMNS)
 
     def step() -> float:
         start = time.perf_counter()
-        with torch.autocast(device, torch.bfloat16, enabled=in_bf16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16):
             loss = head(backbone(crops).last_hidden_state).logsumexp(1).mean()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-        loss.item()
         return time.perf_counter() - start
 
     step()
     return sum(step() for _ in range(4)) / 4
 
 
-def gestus_step(paintings: Path, device: str) -> float:
+def gestus_step(paintings: Path) -> float:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         (work / "pictures").mkdir()
@@ -75,7 +81,7 @@ def gestus_step(paintings: Path, device: str) -> float:
             (work / "recipe.toml").write_text(f"{RECIPE}steps = {steps}\n")
             start = time.perf_counter()
             places = [work / "recipe.toml", "--out", work / str(steps)]
-            gestus(work, "train", "keypoints", *places, "--device", device)
+            gestus(work, "train", "keypoints", *places)
             return time.perf_counter() - start
 
         return (seconds(2 + STEPS) - seconds(2)) / STEPS
@@ -84,12 +90,11 @@ def gestus_step(paintings: Path, device: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paintings", type=Path, help="a folder of JPEG files")
-    parser.add_argument("--gpu", action="store_true", help="for PyTorch, that is CUDA")
     arguments = parser.parse_args()
-    own = gestus_step(arguments.paintings, "gpu" if arguments.gpu else "cpu")
+    own = gestus_step(arguments.paintings)
     print(f"| Trainer | ms a step | Gestus is faster by |\n|---|---|---|\n| Gestus | {1000 * own:.0f} | |")
     for name, in_bf16 in [("fp32", False), ("bf16", True)]:
-        seconds = pytorch_step("cuda" if arguments.gpu else "cpu", in_bf16)
+        seconds = pytorch_step(in_bf16)
         print(f"| PyTorch, {name} | {1000 * seconds:.0f} | {seconds / own:.1f} |", flush=True)
 
 

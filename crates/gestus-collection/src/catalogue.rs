@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 use gestus_vision::Picture;
@@ -29,7 +29,7 @@ pub struct Collection {
     // What is kept between calls.
     pub(crate) describer: Mutex<Option<Arc<Describer>>>,
     pub(crate) searchable: [Mutex<Searchable>; 3],
-    pub(crate) ledger: Mutex<Ledger>,
+    pub(crate) ledger: OnceLock<Mutex<Ledger>>,
     pub(crate) latest_picture: Mutex<Option<(StoredImage, Picture)>>,
     pub(crate) selections: Mutex<Selections>,
 }
@@ -103,7 +103,7 @@ impl Collection {
         let collection = Self {
             folder: folder.into(),
             connections: Connections::open(path)?,
-            ledger: Mutex::default(),
+            ledger: OnceLock::new(),
             latest_picture: Mutex::default(),
             describer: Mutex::default(),
             searchable: Default::default(),

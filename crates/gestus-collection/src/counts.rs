@@ -58,7 +58,8 @@ impl Collection {
     /// and only their images.
     pub fn values_of(&self, column: &str, filter: &Filter) -> Result<Vec<Value>, Error> {
         self.snapshot(|catalogue| {
-            let (passing, mut ledger) = (self.existing(catalogue, filter)?, lock(&self.ledger));
+            let (passing, mut ledger) =
+                (self.existing(catalogue, filter)?, lock(self.ledger(catalogue)));
             let (figures, takes_all) = (ledger.per_image(&passing), *filter == Filter::default());
             let column = ledger.column(catalogue, column)?;
             let mut of_cells = vec![(0, 0); column.values.len()];
@@ -104,7 +105,7 @@ impl Collection {
         self.snapshot(|catalogue| {
             let (sample, subject) =
                 (self.existing(catalogue, among)?, self.existing(catalogue, subject)?);
-            let mut ledger = lock(&self.ledger);
+            let mut ledger = lock(self.ledger(catalogue));
             let (figures, matching) =
                 (ledger.per_image(&sample), ledger.per_image(&sample.and(&subject)));
             let years = ledger.years(catalogue)?;

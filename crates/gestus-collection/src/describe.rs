@@ -68,7 +68,7 @@ impl Describer {
     }
 }
 
-fn custom(catalogue: &Connection) -> Result<Custom, Error> {
+pub(crate) fn custom(catalogue: &Connection) -> Result<Custom, Error> {
     let (weights, support) =
         catalogue.query_row("SELECT weights, support FROM custom", [], |row| row.try_into())?;
     Ok(Custom { weights, support })

@@ -99,7 +99,7 @@ impl Collection {
         name: &str,
     ) -> Result<Serials, Error> {
         let (meant, mut serials) = (self.postures_meant(catalogue, name)?, Serials::default());
-        let mut ledger = lock(&self.ledger);
+        let mut ledger = lock(self.ledger(catalogue));
         for posture in &meant {
             serials = serials.or(ledger.with_posture(catalogue, posture)?);
         }
@@ -113,15 +113,16 @@ impl Collection {
             conditions.push(within(catalogue, &filter.within)?);
         }
         if let Some(score) = filter.min_score {
-            let sql = "SELECT serial FROM figures JOIN embeddings ON figure = id WHERE score >= ?";
-            conditions.push_mut(Serials::default()).add(catalogue, sql, [score])?;
+            conditions.push(Serials::of(lock(self.ledger(catalogue)).scores(catalogue)?, |&own| {
+                own >= score
+            }));
         }
         let members = filter.set.as_ref().map(|name| sets::members(catalogue, name)).transpose()?;
         for figures in [&filter.figures, &members].into_iter().flatten() {
             let sql = "SELECT serial FROM json_each(?) CROSS JOIN embeddings ON figure = value";
             conditions.push_mut(Serials::default()).add(catalogue, sql, [Json(figures)])?;
         }
-        conditions.extend(conditions::passing(catalogue, &self.ledger, filter)?);
+        conditions.extend(conditions::passing(catalogue, || self.ledger(catalogue), filter)?);
         conditions.extend(filter.area.as_ref().map(|area| area.serials(catalogue)).transpose()?);
         match conditions.into_iter().reduce(|all, more| all.and(&more)) {
             Some(serials) => Ok(serials),
@@ -208,7 +209,7 @@ impl Collection {
         filter: &Filter,
     ) -> Result<Serials, Error> {
         let selection = self.selection(catalogue, filter)?;
-        let existing = lock(&self.ledger).existing(catalogue)?.clone();
+        let existing = lock(self.ledger(catalogue)).existing(catalogue)?.clone();
         Ok(match selection {
             Some(selection) => existing.and(&selection.serials),
             None => existing,

@@ -118,6 +118,13 @@ pub(crate) fn last_serial(catalogue: &Connection) -> Result<i64, Error> {
         .query_row([], |row| row.get(0))?)
 }
 
+pub(crate) fn file_of_index(catalogue: &Connection, part: Part) -> Result<Option<String>, Error> {
+    Ok(select(catalogue, "SELECT file FROM indexes WHERE part = ?", [part.name()], |row| {
+        row.get(0)
+    })?
+    .pop())
+}
+
 impl Collection {
     fn index_folder(&self) -> PathBuf {
         self.folder().join(FOLDER)
@@ -224,6 +231,9 @@ impl Collection {
         };
         let (folder, file) =
             (self.index_folder(), format!("{part}-{:016x}.hnsw", rand::random::<u64>()));
+        if part == Part::Whole {
+            self.store_ledger(&file)?;
+        }
         self.write(|catalogue| {
             if self.describer(catalogue)?.identity == describer.identity {
                 files::write(&folder.join(&file), index.bytes())?;

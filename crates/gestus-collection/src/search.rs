@@ -11,6 +11,7 @@ use rusqlite::{Connection, Row};
 use crate::{
     Collection, Error, FigureId, Filter, StoredFigure,
     catalogue::{figure, select},
+    describe,
     filter::Selection,
     records::{EmbeddingColumn, PoseColumn},
 };
@@ -171,6 +172,19 @@ impl Judge<'_> {
         self.flush()
     }
 
+    /// Like [`Self::scan`], for the figures that are best when they are embedded in int8.
+    fn sift(&mut self, catalogue: &Connection, selection: Option<&Selection>) -> Result<(), Error> {
+        let embedder = &describe::custom(catalogue)?.rough_embedder()?;
+        let ranking = Ranking::new(WIDE.max(self.ranking.count.saturating_mul(4)));
+        let mut rough = Judge { embedder, ranking, waiting: Vec::new(), ..*self };
+        rough.scan(catalogue, selection)?;
+        let mut one = catalogue.prepare_cached(&format!("{} WHERE figure = ?", self.select()))?;
+        for (_, figure, _) in rough.ranking.best {
+            one.query([figure])?.next()?.map(|row| self.take(row)).transpose()?;
+        }
+        self.flush()
+    }
+
     /// Returns how many of them the catalogue still has. `seen` knows that of those taken before.
     fn look_up(
         &mut self,
@@ -249,7 +263,9 @@ impl Collection {
                 waiting: Vec::new(),
             };
             // The index knows only the blend, and nothing of chosen joints.
-            if search.exact || query.comparison.method != Method::Blend || query.embeds_anew() {
+            if query.embeds_anew() && !search.exact {
+                judge.sift(catalogue, selection.as_deref())?;
+            } else if search.exact || query.comparison.method != Method::Blend {
                 judge.scan(catalogue, selection.as_deref())?;
             } else {
                 self.shortlist(catalogue, &mut judge, selection.as_deref())?;

@@ -8,7 +8,7 @@ use crate::{Error, FigureId, catalogue::select, records::Json};
 const FEW: usize = 5000;
 
 /// Some embeddings, a bit for each serial.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Serials(Vec<u64>);
 
 impl Serials {

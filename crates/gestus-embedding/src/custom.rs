@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use gestus_vision::{Error, Models, files};
+use gestus_vision::{Error, Models, files, network::Precision};
 
 use crate::{Embedder, network::Trained, postures::Support};
 
@@ -58,6 +58,11 @@ impl Custom {
 
     pub fn embedder(&self) -> Result<Embedder, Error> {
         Embedder::decode(self.weights(), Models::EMBEDDING)
+    }
+
+    /// In int8: for a shortlist, and not for what is stored or shown.
+    pub fn rough_embedder(&self) -> Result<Embedder, Error> {
+        Embedder::decode_in(Precision::Int8, self.weights(), Models::EMBEDDING)
     }
 
     pub fn support(&self) -> Result<Support, Error> {

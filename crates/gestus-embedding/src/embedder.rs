@@ -3,7 +3,7 @@
 use gestus_pose::{Part, Pose};
 use gestus_vision::{
     Error,
-    network::{Matrix, RowSession},
+    network::{Matrix, Precision, RowSession},
 };
 
 use crate::{
@@ -35,9 +35,17 @@ impl Embedder {
 
     /// From a file that `gestus train embedding` wrote. An error calls it `origin`.
     pub fn decode(bytes: &[u8], origin: impl ToString) -> Result<Self, Error> {
+        Self::decode_in(Precision::Float, bytes, origin)
+    }
+
+    pub(crate) fn decode_in(
+        precision: Precision,
+        bytes: &[u8],
+        origin: impl ToString,
+    ) -> Result<Self, Error> {
         let Trained { shape, weights, link, blend } =
             Trained::decode(bytes).map_err(|problem| Error::weights(origin, problem))?;
-        let session = RowSession::new(&weights, INPUTS, |ops, rows| {
+        let session = RowSession::new(&weights, precision, INPUTS, |ops, rows| {
             let features = shape.features(ops, rows);
             shape.head(ops, features)
         });

@@ -12,8 +12,8 @@ use crate::{
 pub const DEFAULT_MIN_SCORE: f32 = 0.55;
 
 /// A figure's score is at most this many times the square of the detector's, so that weaker boxes
-/// cost no look. At the default threshold, those are the boxes under 0.3.
-const MAX_GAIN: f32 = 6.0;
+/// cost no look. At the default threshold, those are the boxes under 0.26.
+const MAX_GAIN: f32 = 8.0;
 
 /// A figure's score is this power of the product of the networks' confidences: about their mean.
 const CALIBRATION: f32 = 0.315;
@@ -69,7 +69,7 @@ impl Estimator {
         let least = if outlines { (self.min_score / MAX_GAIN).sqrt() } else { self.min_score };
         let mut candidates = Vec::new();
         for Detection { bbox, score } in self.detector.detect(picture, least)? {
-            let look = looker.look(picture, &bbox, score)?;
+            let look = looker.look(picture, &bbox)?;
             let found = Figure { bbox, score, pose: look.sure_pose() };
             candidates.extend(
                 if outlines { outlined(found, &look) } else { Some(found) }.zip(Some(look)),

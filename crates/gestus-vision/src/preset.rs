@@ -19,8 +19,6 @@ pub(crate) struct Effort {
     pub closer_looks: usize,
     /// The patches of the keypoint network's look at each likely box.
     pub first_look: f32,
-    /// Those of its look at a doubtful one.
-    pub glance: f32,
     /// Those of its look at the mirror image of each figure, if it takes one.
     pub second_look: Option<f32>,
 }
@@ -37,12 +35,12 @@ impl Preset {
     }
 
     pub(crate) fn effort(self) -> Effort {
-        let (detector_patches, closer_looks, first_look, glance, second_look) = match self {
-            Self::Fast => (0.64, 0, 0.5, 0.3, None),
-            Self::Default => (1.0, 1, 0.5, 0.3, Some(1.0)),
-            Self::Accurate => (1.4, 4, 1.0, 1.0, Some(1.25)),
+        let (detector_patches, closer_looks, first_look, second_look) = match self {
+            Self::Fast => (0.64, 0, 0.5, None),
+            Self::Default => (1.0, 1, 0.5, Some(1.0)),
+            Self::Accurate => (1.4, 4, 1.0, Some(1.25)),
         };
-        Effort { detector_patches, closer_looks, first_look, glance, second_look }
+        Effort { detector_patches, closer_looks, first_look, second_look }
     }
 }
 

@@ -5,6 +5,7 @@ mod common;
 use std::fs;
 
 use common::Workshop;
+use gestus_vision::{Models, Trained, files, network::Stage};
 use serde_json::json;
 
 const ADAPT: &str = "train adapt --preset fast --steps 1 --out mine";
@@ -54,13 +55,17 @@ fn adapted_models_serve_and_are_not_replaced_unchecked() {
 fn better_models_stay_unless_forced() {
     let workshop = with_collection();
     // The folder holds the default models, and the labels are their own estimates.
-    let held = [gestus_vision::network::Stage::Detector, gestus_vision::network::Stage::Keypoints]
-        .map(|stage| {
-            let bytes = gestus::Models::default().trained(stage).unwrap().1.into_owned();
-            gestus_vision::files::write(&workshop.path("mine").join(stage.file_name()), &bytes)
-                .unwrap();
-            bytes
-        });
+    let base = Models::default().base.load().unwrap();
+    let held = [Stage::Detector, Stage::Keypoints].map(|stage| {
+        let bytes = Models::default().trained(stage).unwrap().1.into_owned();
+        files::write(&workshop.path("mine").join(stage.file_name()), &bytes).unwrap();
+        bytes
+    });
+    // Adapting starts from a keypoint network that has lost half of what its adapters knew.
+    let mut poor = Trained::decode(&held[1], Stage::Keypoints, &base).unwrap();
+    let adapters = poor.weights.0.iter_mut().filter(|(name, _)| name.ends_with(".up"));
+    adapters.flat_map(|(_, matrix)| &mut matrix.values).for_each(|value| *value /= 2.0);
+    files::write(&workshop.path("poor/keypoints.safetensors"), &poor.encode(&base)).unwrap();
     let mut labels =
         workshop.json("estimate --preset fast --models mine --images pictures/parting.jpg");
     // So small an area leaves no room for another network's joints.
@@ -71,7 +76,7 @@ fn better_models_stay_unless_forced() {
         .for_each(|figure| figure["area"] = json!(2000));
     fs::write(workshop.path("labels.json"), labels.to_string()).unwrap();
 
-    let checked = format!("{ADAPT} --coco labels.json --images pictures");
+    let checked = format!("{ADAPT} --models poor --coco labels.json --images pictures");
     let said = workshop.text(&checked);
     assert!(said.starts_with("Before: box AP 1.0000, keypoint AP "), "{said}");
     assert!(

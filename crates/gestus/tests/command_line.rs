@@ -174,3 +174,20 @@ fn a_failure_is_one_line_with_cause_and_remedy() {
         fails("search --pose pose.json", message);
     }
 }
+
+#[test]
+#[ignore = "needs a graphics driver; Mesa's software Vulkan will do"]
+fn a_gpu_indexes_the_figures_that_the_processor_does() {
+    let workshop = Workshop::with_sample();
+    let [cpu, gpu] = [("cpu", "--float"), ("gpu", "--device gpu")].map(|(collection, option)| {
+        workshop.text(&format!("add pictures/parting.jpg --preset fast -c {collection} {option}"));
+        let export = workshop.json(&format!("export -c {collection}"));
+        let figures = export["annotations"].as_array().unwrap().iter();
+        let numbers = figures.flat_map(|figure| {
+            ["bbox", "keypoints"].map(|key| figure[key].as_array().unwrap().clone())
+        });
+        numbers.flatten().map(|number| number.as_f64().unwrap()).collect::<Vec<_>>()
+    });
+    assert!(!cpu.is_empty() && cpu.len() == gpu.len());
+    assert!(cpu.iter().zip(&gpu).all(|(cpu, gpu)| (cpu - gpu).abs() < 0.1), "{cpu:?} and {gpu:?}");
+}

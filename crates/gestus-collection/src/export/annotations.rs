@@ -8,7 +8,7 @@ use gestus_remote::Canvas;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Entry, Export, List, Subject};
+use super::{Entry, Export, Subject, lines};
 use crate::{catalogue::select, records::Json};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -62,6 +62,45 @@ fn target(subject: &Subject, canvas: Option<&Canvas>, base: &str) -> (String, Af
     }
 }
 
+/// A figure's box, and its skeleton if it has one.
+fn annotations(
+    subject: &Subject,
+    entry: &Entry,
+    canvas: Option<&Canvas>,
+    base: &str,
+    language: Language,
+) -> Vec<Value> {
+    let ((source, map), figure) = (target(subject, canvas, base), entry.stored.figure);
+    let annotation = |part: &str, body: Vec<Value>, target: Value| {
+        let id = format!("{base}/figures/{}/{part}", entry.stored.id);
+        let members = [
+            ("id", id.into()),
+            ("type", "Annotation".into()),
+            ("motivation", "tagging".into()),
+            ("body", body.into()),
+            ("target", target),
+        ];
+        Value::from_iter(members)
+    };
+    let bounds = subject.image.bounds();
+    let bbox = map.apply_to_rect(&figure.bbox.intersection(&bounds).unwrap_or(bounds));
+    let [left, top, right, bottom] =
+        [bbox.x, bbox.y, bbox.right(), bbox.bottom()].map(|edge| edge.round().max(0.0) as u64);
+    let region =
+        format!("{source}#xywh={left},{top},{},{}", (right - left).max(1), (bottom - top).max(1));
+    let (bodies, path) = (bodies(entry, language), bones(&figure.pose.transformed(&map)));
+    let skeleton = (!path.is_empty()).then(|| {
+        let svg = format!("<svg xmlns=\"http://www.w3.org/2000/svg\"><path d=\"{path}\"/></svg>");
+        let selector = json!({"type": "SvgSelector", "value": svg});
+        annotation(
+            "skeleton",
+            bodies[..1].into(),
+            json!({"type": "SpecificResource", "source": source, "selector": selector}),
+        )
+    });
+    [annotation("box", bodies, region.into())].into_iter().chain(skeleton).collect()
+}
+
 impl Export<'_> {
     /// An AnnotationPage with each figure's box, and its skeleton if it has one. They lie on the
     /// image's canvas, in its units, or else on the image itself. `base` is the address that the
@@ -81,29 +120,22 @@ impl Export<'_> {
             out,
             "{{\"@context\":\"{context}\",\"id\":{page},\"type\":\"AnnotationPage\",\"items\":["
         )?;
-        let mut list = List::new(out);
         self.view(|view| {
-            view.each(|subject, entry| {
-                let sql = "SELECT canvas FROM images WHERE id = ? AND canvas IS NOT NULL";
-                let canvas = select(view.catalogue, sql, [subject.image.id], |row| row.get::<_, Json<Canvas>>(0))?;
-                let ((source, map), figure) = (target(subject, canvas.first().map(|json| &json.0), base), entry.stored.figure);
-                let annotation = |part: &str, body: Vec<Value>, target: Value| {
-                    let id = format!("{base}/figures/{}/{part}", entry.stored.id);
-                    json!({"id": id, "type": "Annotation", "motivation": "tagging", "body": body, "target": target})
-                };
-                let inside = figure.bbox.intersection(&subject.image.bounds()).unwrap_or(subject.image.bounds());
-                let bbox = map.apply_to_rect(&inside);
-                let [left, top, right, bottom] = [bbox.x, bbox.y, bbox.right(), bbox.bottom()].map(|edge| edge.round().max(0.0) as u64);
-                let region = format!("{source}#xywh={left},{top},{},{}", (right - left).max(1), (bottom - top).max(1));
-                let mut bodies = bodies(&entry, language);
-                list.push(&annotation("box", bodies.clone(), region.into()))?;
-
-                let path = bones(&figure.pose.transformed(&map));
-                let selector = json!({"type": "SvgSelector", "value": format!("<svg xmlns=\"http://www.w3.org/2000/svg\"><path d=\"{path}\"/></svg>")});
-                let target = json!({"type": "SpecificResource", "source": source, "selector": selector});
-                bodies.truncate(1);
-                if path.is_empty() { Ok(()) } else { list.push(&annotation("skeleton", bodies, target)) }
-            })
+            let with_canvas = view.each().map(|shown| {
+                let ((subject, entry), sql) =
+                    (shown?, "SELECT canvas FROM images WHERE id = ? AND canvas IS NOT NULL");
+                let mut canvas = select(view.catalogue, sql, [subject.image.id], |row| {
+                    row.get::<_, Json<Canvas>>(0)
+                })?;
+                Ok((subject, entry, canvas.pop().map(|json| json.0)))
+            });
+            lines::write_list(
+                with_canvas,
+                |(subject, entry, canvas)| {
+                    annotations(subject, entry, canvas.as_ref(), base, language)
+                },
+                out,
+            )
         })?;
         writeln!(out, "]}}")
     }

@@ -9,7 +9,7 @@ use gestus_pose::coco::{self, Annotation, Dataset};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Export, List, Subject, View, names};
+use super::{Entry, Export, Subject, View, lines, names};
 use crate::{
     Artwork, Error, ImageId, Origin,
     catalogue::{figure, select},
@@ -22,6 +22,29 @@ struct Listed {
     postures: Vec<String>,
     origin: Origin,
     models: String,
+}
+
+fn listed(Entry { stored, models, notations, postures, .. }: &Entry) -> Listed {
+    let annotation =
+        Annotation::of_figure(stored.id.0 as u64, stored.image.0 as u64, &stored.figure);
+    Listed {
+        annotation: Annotation { iconclass: Some(names(notations)), ..annotation },
+        postures: names(postures),
+        origin: stored.origin,
+        models: models.clone(),
+    }
+}
+
+fn image(Subject { image, file_name, page, metadata }: &Subject) -> coco::Image {
+    coco::Image {
+        id: image.id.0 as u64,
+        file_name: file_name.clone(),
+        width: image.width,
+        height: image.height,
+        metadata: metadata.object(),
+        page: (*page > 1).then_some(*page),
+        artwork: (metadata.artwork != Artwork::default()).then(|| json!(metadata.artwork)),
+    }
 }
 
 fn images(view: &View) -> Result<Vec<ImageId>, Error> {
@@ -41,37 +64,17 @@ impl Export<'_> {
         self.view(|view| {
             let Dataset { info, categories, .. } = Dataset::of_figures();
             write!(out, "{{\"info\":{info},\"categories\":{},\"images\":[", json!(categories))?;
-            let mut list = List::new(out);
-            for id in images(view)? {
-                let Subject { image, file_name, page, metadata } = view.subject(id)?;
-                list.push(&coco::Image {
-                    id: id.0 as u64,
-                    file_name,
-                    width: image.width,
-                    height: image.height,
-                    metadata: metadata.object(),
-                    page: (page > 1).then_some(page),
-                    artwork: (metadata.artwork != Artwork::default())
-                        .then(|| json!(metadata.artwork)),
-                })?;
-            }
+            lines::write_list(
+                images(view)?.into_iter().map(|id| view.subject(id)),
+                |subject| [image(subject)],
+                out,
+            )?;
             write!(out, "],\"annotations\":[")?;
-            let mut list = List::new(out);
-            for &id in &view.figures {
-                let entry = view.entry(id)?;
-                let stored = entry.stored;
-                let annotation =
-                    Annotation::of_figure(id.0 as u64, stored.image.0 as u64, &stored.figure);
-                list.push(&Listed {
-                    annotation: Annotation {
-                        iconclass: Some(names(&entry.notations)),
-                        ..annotation
-                    },
-                    postures: names(&entry.postures),
-                    origin: stored.origin,
-                    models: entry.models,
-                })?;
-            }
+            lines::write_list(
+                view.figures.iter().map(|&id| view.entry(id)),
+                |entry| [listed(entry)],
+                out,
+            )?;
             Ok(writeln!(out, "]}}")?)
         })
     }

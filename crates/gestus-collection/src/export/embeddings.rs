@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use gestus_embedding::{Embedded, SAMPLES, network::DIMENSIONS};
 use gestus_pose::Part;
 
-use super::{Export, View};
+use super::{Export, View, lines};
 use crate::{Error, FigureId, catalogue::select, records::embedded_row};
 
 /// How an embedding is written.
@@ -42,31 +42,30 @@ impl Export<'_> {
             .iter()
             .flat_map(|group| (1..=DIMENSIONS).map(move |at| format!(",{group}_{at}")));
         writeln!(out, "figure,part{}", columns.collect::<String>())?;
-        let mut line = Vec::new();
-        self.view(|view| {
-            for &figure in &view.figures {
-                for (part, embedding) in Part::ALL.into_iter().zip(view.embedded(figure)?) {
+        let format = |share: &[(FigureId, Embedded)], text: &mut Vec<u8>| {
+            for (figure, embedded) in share {
+                for (part, embedding) in Part::ALL.into_iter().zip(embedded) {
                     let Some(embedding) = embedding.filter(|_| parts.contains(&part)) else {
                         continue;
                     };
-                    line.clear();
                     // JSON's list is the quickest way to the shortest decimals.
-                    match form {
-                        EmbeddingForm::Gaussian => serde_json::to_writer(
-                            &mut line,
-                            [embedding.mean, embedding.deviation].as_flattened(),
-                        ),
-                        EmbeddingForm::Samples => {
-                            serde_json::to_writer(&mut line, embedding.samples().as_flattened())
+                    let list = match form {
+                        EmbeddingForm::Gaussian => {
+                            serde_json::to_vec([embedding.mean, embedding.deviation].as_flattened())
                         }
-                    }
-                    .map_err(io::Error::from)?;
-                    write!(out, "{figure},{part},")?;
-                    out.write_all(&line[1..line.len() - 1])?;
-                    writeln!(out)?;
+                        EmbeddingForm::Samples => {
+                            serde_json::to_vec(embedding.samples().as_flattened())
+                        }
+                    }?;
+                    write!(text, "{figure},{part},")?;
+                    text.extend_from_slice(&list[1..list.len() - 1]);
+                    text.push(b'\n');
                 }
             }
             Ok(())
+        };
+        self.view(|view| {
+            lines::write(view.figures.iter().map(|&id| Ok((id, view.embedded(id)?))), format, out)
         })
     }
 }

@@ -3,6 +3,7 @@
 mod annotations;
 mod coco;
 mod embeddings;
+mod lines;
 mod parquet;
 mod sheet;
 mod table;
@@ -10,6 +11,7 @@ mod table;
 use std::{
     io::{self, Write},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 pub use embeddings::EmbeddingForm;
@@ -17,7 +19,6 @@ use gestus_embedding::postures::Label;
 use gestus_pose::Part;
 use gestus_vision::original::split_page;
 use rusqlite::Connection;
-use serde::Serialize;
 
 use crate::{
     Collection, Error, FigureId, Filter, ImageId, Metadata, Set, StoredFigure, StoredImage,
@@ -30,7 +31,7 @@ use crate::{
 };
 
 /// Some figures of a collection, ready to be written. Each format shows them as they are at one
-/// moment, and is written a figure at a time.
+/// moment, and is written a few figures at a time.
 pub struct Export<'a> {
     collection: &'a Collection,
     /// `None` for all, with the images that have no figure.
@@ -42,7 +43,6 @@ pub struct Export<'a> {
 }
 
 /// An image as an export shows it.
-#[derive(Clone)]
 struct Subject {
     image: StoredImage,
     /// It tells nothing of the folders above those that hold the collection's pictures.
@@ -92,21 +92,23 @@ impl View<'_> {
         Ok(Entry { stored, models, notations, postures, note })
     }
 
-    fn each(
+    /// A figure with its image, which is `latest` again if that is the same.
+    fn shown(
         &self,
-        mut visit: impl FnMut(&Subject, Entry) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let mut latest: Option<Subject> = None;
-        for &id in &self.figures {
-            let entry = self.entry(id)?;
-            let subject =
-                match latest.take().filter(|subject| subject.image.id == entry.stored.image) {
-                    Some(subject) => subject,
-                    None => self.subject(entry.stored.image)?,
-                };
-            visit(latest.insert(subject), entry)?;
-        }
-        Ok(())
+        id: FigureId,
+        latest: &mut Option<Arc<Subject>>,
+    ) -> Result<(Arc<Subject>, Entry), Error> {
+        let entry = self.entry(id)?;
+        let subject = match latest.take().filter(|subject| subject.image.id == entry.stored.image) {
+            Some(subject) => subject,
+            None => self.subject(entry.stored.image)?.into(),
+        };
+        Ok((Arc::clone(latest.insert(subject)), entry))
+    }
+
+    fn each(&self) -> impl Iterator<Item = Result<(Arc<Subject>, Entry), Error>> {
+        let mut latest = None;
+        self.figures.iter().map(move |&id| self.shown(id, &mut latest))
     }
 }
 
@@ -189,25 +191,5 @@ impl Collection {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         Export::of_all(self).embeddings(form, parts, out)
-    }
-}
-
-/// The items of a JSON list, each on its line.
-struct List<'a> {
-    out: &'a mut dyn Write,
-    line: Vec<u8>,
-}
-
-impl<'a> List<'a> {
-    fn new(out: &'a mut dyn Write) -> Self {
-        Self { out, line: Vec::new() }
-    }
-
-    fn push(&mut self, item: &impl Serialize) -> Result<(), Error> {
-        let start = if self.line.is_empty() { "\n" } else { ",\n" };
-        self.line.clear();
-        self.line.extend(start.bytes());
-        serde_json::to_writer(&mut self.line, item).map_err(io::Error::from)?;
-        Ok(self.out.write_all(&self.line)?)
     }
 }

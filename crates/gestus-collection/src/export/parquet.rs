@@ -134,19 +134,27 @@ impl Export<'_> {
                 .map(|(name, kind)| field(name, *kind))
                 .collect::<Result<_, _>>()?;
             let schema = Type::group_type_builder("figures").with_fields(fields).build()?;
-            let properties =
-                WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+            let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+            // Few decimals come twice, so a dictionary of them only costs time.
+            let texts =
+                table.columns.iter().filter(|(_, kind)| matches!(kind, Kind::Text | Kind::Whole));
+            let properties = texts
+                .fold(properties.set_dictionary_enabled(false), |properties, (name, _)| {
+                    properties.set_column_dictionary_enabled(name.as_str().into(), true)
+                })
+                .build();
             // The writer must own what it writes to, so that is emptied after each group.
             let mut file = SerializedFileWriter::new(Vec::new(), schema.into(), properties.into())?;
             let (mut columns, mut bytes) =
                 (table.columns.iter().map(|_| Column::default()).collect::<Vec<_>>(), 0);
-            view.each(|subject, entry| {
+            for shown in view.each() {
+                let (subject, entry) = shown?;
                 let embedded = view.embedded(entry.stored.id)?.map(|part| {
                     [part.map(|part| part.mean), part.map(|part| part.deviation)]
                         .map(|numbers| Cell::Numbers(numbers.map(Vec::from)))
                 });
                 let cells =
-                    table.row(subject, &entry).into_iter().chain(embedded.into_iter().flatten());
+                    table.row(&subject, &entry).into_iter().chain(embedded.into_iter().flatten());
                 bytes += columns
                     .iter_mut()
                     .zip(cells)
@@ -157,8 +165,7 @@ impl Export<'_> {
                     out.write_all(&std::mem::take(file.inner_mut()))?;
                     bytes = 0;
                 }
-                Ok(())
-            })?;
+            }
             if bytes > 0 {
                 write_group(&mut file, &table, &mut columns)?;
             }

@@ -53,13 +53,9 @@ impl Export<'_> {
     /// A page that needs no other file, loads nothing and can be printed. `credit` is for the whole
     /// sheet, beside those that the metadata has for each picture.
     pub fn sheet(&self, title: &str, credit: Option<&str>, out: &mut dyn Write) -> io::Result<()> {
-        let mut figures = Vec::new();
-        self.view(|view| match view.figures.len() {
+        let figures: Vec<_> = self.view(|view| match view.figures.len() {
             count if count > MAX_FIGURES => Err(Error::SheetTooLong { count, limit: MAX_FIGURES }),
-            _ => view.each(|subject, entry| {
-                figures.push((subject.clone(), entry));
-                Ok(())
-            }),
+            _ => view.each().collect(),
         })?;
         let cards = workers::map(&figures, |(subject, entry)| {
             card(subject, entry, self.collection.crop(entry.stored.id).ok())

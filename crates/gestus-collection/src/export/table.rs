@@ -8,7 +8,7 @@ use std::{
 
 use gestus_pose::{Joint, coco::Annotation};
 
-use super::{Entry, Export, Subject, View, names};
+use super::{Entry, Export, Subject, View, lines, names};
 use crate::{Error, metadata};
 
 /// A spreadsheet's cell holds no more characters.
@@ -132,41 +132,46 @@ fn inert(text: &str) -> Cow<'_, str> {
         .into()
 }
 
+fn write_rows<'a>(
+    rows: impl IntoIterator<Item = Vec<Cell<'a>>>,
+    out: impl Write,
+) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out);
+    let mut field = Vec::new();
+    for row in rows {
+        for cell in row {
+            field.clear();
+            match cell {
+                Cell::Text(Some(text)) => field.extend_from_slice(inert(&text).as_bytes()),
+                Cell::Whole(Some(whole)) => serde_json::to_writer(&mut field, &whole)?,
+                Cell::Decimal(Some(decimal)) => serde_json::to_writer(&mut field, &decimal)?,
+                _ => {}
+            }
+            writer.write_field(&field)?;
+        }
+        writer.write_record(None::<&[u8]>)?;
+    }
+    writer.flush()
+}
+
 impl Export<'_> {
     /// CSV with a row per figure, which is safe to open in a spreadsheet.
     pub fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        // By this mark, Excel knows UTF-8.
-        write!(out, "\u{feff}")?;
-        let mut writer =
-            csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out);
-        let unwrapped = |cause: csv::Error| match cause.into_kind() {
-            csv::ErrorKind::Io(cause) => cause,
-            other => io::Error::other(format!("{other:?}")),
-        };
         self.view(|view| {
-            let table = Table::new(view, Vec::new())?;
-            writer
-                .write_record(table.columns.iter().map(|(name, _)| inert(name).into_owned()))
-                .map_err(unwrapped)?;
-            let mut field = Vec::new();
-            view.each(|subject, entry| {
-                for cell in table.row(subject, &entry) {
-                    field.clear();
-                    match cell {
-                        Cell::Text(Some(text)) => field.extend(inert(&text).bytes()),
-                        Cell::Whole(Some(whole)) => {
-                            serde_json::to_writer(&mut field, &whole).map_err(io::Error::from)?
-                        }
-                        Cell::Decimal(Some(decimal)) => {
-                            serde_json::to_writer(&mut field, &decimal).map_err(io::Error::from)?
-                        }
-                        _ => {}
-                    }
-                    writer.write_field(&field).map_err(unwrapped)?;
-                }
-                Ok(writer.write_record(None::<&[u8]>).map_err(unwrapped)?)
-            })
-        })?;
-        writer.flush()
+            // By this mark, Excel knows UTF-8.
+            let (table, mut header) = (Table::new(view, Vec::new())?, Vec::from("\u{feff}"));
+            write_rows(
+                [table.columns.iter().map(|(name, _)| Cell::Text(Some(name.into()))).collect()],
+                &mut header,
+            )?;
+            out.write_all(&header)?;
+            lines::write(
+                view.each(),
+                |share, text| {
+                    write_rows(share.iter().map(|(subject, entry)| table.row(subject, entry)), text)
+                },
+                out,
+            )
+        })
     }
 }

@@ -82,9 +82,9 @@ fn test(conditions: &[&Condition]) -> impl Fn(&str) -> bool {
 }
 
 /// `None` if the filter asks nothing of the metadata.
-pub fn passing(
+pub fn passing<'a>(
     catalogue: &Connection,
-    ledger: &Mutex<Ledger>,
+    ledger: impl Fn() -> &'a Mutex<Ledger>,
     filter: &Filter,
 ) -> Result<Option<Serials>, Error> {
     // Each says of every slot whether its image passes.
@@ -94,12 +94,12 @@ pub fn passing(
         let found =
             words::query(text).map(|query| select(catalogue, sql, [query], |row| row.get(0)));
         let found: Vec<ImageId> = found.transpose()?.unwrap_or_default();
-        verdicts.push(lock(ledger).slots.marked(&found));
+        verdicts.push(lock(ledger()).slots.marked(&found));
     }
     let mut conditions: Vec<&Condition> = filter.fields.iter().collect();
     conditions.sort_by_cached_key(|condition| caseless(&condition.column));
     for same in conditions.chunk_by(|a, b| caseless(&a.column) == caseless(&b.column)) {
-        let (mut ledger, passes) = (lock(ledger), test(same));
+        let (mut ledger, passes) = (lock(ledger()), test(same));
         let column = ledger.column(catalogue, &same[0].column)?;
         let of_values: Vec<bool> = column.values.iter().map(|value| passes(value)).collect();
         verdicts.push(
@@ -116,12 +116,12 @@ pub fn passing(
         let passes = |years: &Option<Span>| {
             years.is_some_and(|years| years.latest >= from && years.earliest <= to)
         };
-        verdicts.push(lock(ledger).years(catalogue)?.iter().map(passes).collect());
+        verdicts.push(lock(ledger()).years(catalogue)?.iter().map(passes).collect());
     }
     let both = |a: Vec<bool>, b: Vec<bool>| a.into_iter().zip(b).map(|(a, b)| a && b).collect();
     verdicts
         .into_iter()
         .reduce(both)
-        .map(|images| lock(ledger).of_images(catalogue, &images))
+        .map(|images| lock(ledger()).of_images(catalogue, &images))
         .transpose()
 }

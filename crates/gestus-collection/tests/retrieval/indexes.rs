@@ -1,6 +1,7 @@
 use std::{fs, path::PathBuf, thread};
 
-use gestus_collection::{Error, FigureId, Filter, Search};
+use gestus_catalogue::{Caption, Record, Span};
+use gestus_collection::{Error, FigureId, Filter, ImageId, Search};
 use gestus_embedding::{Comparison, Viewpoint};
 use gestus_pose::Part;
 
@@ -172,4 +173,63 @@ fn searches_go_on_while_others_add_and_rebuild() {
     });
     assert_eq!(museum.find(&Search::like(FigureId(1), Part::Upper), 1000).len(), 399);
     assert_eq!(index_files(&museum).len(), 3);
+}
+
+#[test]
+fn the_stored_ledger_gives_the_counts_of_the_catalogue_after_later_changes() {
+    let museum = Museum::with(4200);
+    museum.add("second/2.png", 100, 2);
+    museum.add("third/3.png", 50, 3);
+    let dated = |year| Record {
+        caption: Caption {
+            years: Some(Span { earliest: year, latest: year }),
+            ..Default::default()
+        },
+        ..Default::default()
+    };
+    let date = |image, year| museum.collection.set_metadata(ImageId(image), &dated(year)).unwrap();
+    date(1, 1400);
+    date(2, 1600);
+    museum.collection.rebuild_indexes(|_| {}).unwrap();
+    date(1, 1700);
+    museum.collection.reject(FigureId(1)).unwrap();
+    museum.collection.correct(FigureId(2), &museum.pose(3)).unwrap();
+    museum.collection.remove(&[museum.path("second")], false).unwrap();
+    museum.add("fourth/4.png", 10, 4);
+
+    let counts = || {
+        let filters = [
+            Filter::default(),
+            Filter { from: Some(1500), ..Filter::default() },
+            Filter { min_score: Some(0.8), ..Filter::default() },
+            Filter { postures: vec!["31A23".into()], ..Filter::default() },
+        ];
+        filters.map(|filter| museum.again().count(&filter).unwrap())
+    };
+    let with_it = counts();
+    assert_eq!(with_it[..2], [4259, 4199]);
+    let file =
+        fs::read_dir(museum.path("collection/.ledger")).unwrap().next().unwrap().unwrap().path();
+    fs::write(&file, &fs::read(&file).unwrap()[..1000]).unwrap();
+    assert_eq!(counts(), with_it);
+}
+
+#[test]
+fn chosen_joints_and_exports_lose_nothing_beyond_their_first_batch() {
+    let museum = Museum::with(9000);
+    let comparison = Comparison { joints: "shoulders,elbows".parse().ok(), ..Default::default() };
+    let search = Search { comparison, ..Search::like(FigureId(1), Part::Whole) };
+    assert_eq!(museum.find(&search, 50), museum.find(&Search { exact: true, ..search }, 50));
+
+    let mut text = Vec::new();
+    museum.collection.export_coco(&mut text).unwrap();
+    let export: serde_json::Value = serde_json::from_slice(&text).unwrap();
+    assert!(
+        export["annotations"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|figure| figure["id"].as_i64().unwrap())
+            .eq(1..=9000)
+    );
 }

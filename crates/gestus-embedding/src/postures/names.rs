@@ -1,5 +1,7 @@
 //! What Iconclass calls the notations that have support poses, and those above them.
 
+use std::{collections::HashMap, sync::OnceLock};
+
 use serde::{Deserialize, Serialize};
 
 /// From Iconclass (CC0): the notation, and its name in each [`Language`].
@@ -24,5 +26,6 @@ pub fn notations(language: Language) -> impl Iterator<Item = (&'static str, &'st
 }
 
 pub fn name(notation: &str, language: Language) -> Option<&'static str> {
-    notations(language).find(|&(found, _)| found == notation).map(|(_, name)| name)
+    static NAMES: [OnceLock<HashMap<&str, &str>>; 4] = [const { OnceLock::new() }; 4];
+    NAMES[language as usize].get_or_init(|| notations(language).collect()).get(notation).copied()
 }

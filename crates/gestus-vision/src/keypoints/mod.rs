@@ -17,7 +17,6 @@ use crate::{
     foreign::{self, Manifest},
     model::{Loaded, Source},
     network::Stage,
-    preset::Effort,
     sets,
     view::{Framing, Grid, PATCH, View},
 };
@@ -30,9 +29,6 @@ pub const CELL: f32 = PATCH as f32 / FINENESS as f32;
 
 /// The view is this much larger than the box.
 const MARGIN: f32 = 1.2;
-
-/// Of the boxes that the detector scores lower, few hold a figure.
-const DOUBTFUL: f32 = 0.45;
 
 /// A box more oblong than this gets no more oblong grid.
 const MAX_ASPECT: f32 = 2.4;
@@ -89,7 +85,7 @@ impl KeypointEstimator {
         };
         let pose = match (&self.0, self.looker()) {
             (_, Some(looker)) => {
-                let look = looker.look_again(picture, &seen, looker.look(picture, &seen, 1.0)?)?;
+                let look = looker.look_again(picture, &seen, looker.look(picture, &seen)?)?;
                 return Ok(Figure {
                     bbox,
                     score: look.sure_pose().confidence(),
@@ -107,11 +103,8 @@ impl KeypointEstimator {
 }
 
 impl Looker<'_> {
-    /// At a box that the detector has given this score.
-    pub fn look(self, picture: &Picture, bbox: &Rect, score: f32) -> Result<Look, Error> {
-        let Effort { first_look, glance, .. } = self.0.effort;
-        let multiple = if score < DOUBTFUL { glance } else { first_look };
-        let view = view(bbox, self.0.framing(multiple), picture.bounds());
+    pub fn look(self, picture: &Picture, bbox: &Rect) -> Result<Look, Error> {
+        let view = view(bbox, self.0.framing(self.0.effort.first_look), picture.bounds());
         Ok(Look::read(&self.0.run(picture, &view)?, view))
     }
 

@@ -58,19 +58,18 @@ impl Session {
     }
 }
 
-/// A network from rows of numbers to rows of numbers, in floating point.
+/// A network from rows of numbers to rows of numbers.
 pub struct RowSession(Program);
 
 impl RowSession {
     /// The network that `forward` describes, for rows of `inputs` numbers.
     pub fn new(
         weights: &Weights,
+        precision: Precision,
         inputs: usize,
         forward: impl FnOnce(&mut Recorder, Value) -> Value,
     ) -> Self {
-        Self(Program::record(weights, Precision::Float, [inputs], |ops, [rows]| {
-            vec![forward(ops, rows)]
-        }))
+        Self(Program::record(weights, precision, [inputs], |ops, [rows]| vec![forward(ops, rows)]))
     }
 
     pub fn run(&self, rows: Matrix) -> Matrix {

@@ -2,10 +2,13 @@
 //!
 //! Each piece is read when it is first needed, and from then on only what has changed since.
 
+mod stored;
+
 use std::{collections::HashMap, sync::Arc};
 
 use gestus_catalogue::{Span, text::caseless};
 use rusqlite::{Connection, Row};
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, ImageId, catalogue::select, metadata::conditions, serials::Serials};
 
@@ -23,7 +26,7 @@ pub fn last_id(catalogue: &Connection, table: &str) -> Result<i64, Error> {
 }
 
 /// Numbers the images from 0 without gaps, which their ids may have.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Slots {
     /// For the ids that are low enough, as they nearly always are.
     by_id: Vec<u32>,
@@ -60,6 +63,7 @@ fn entry<T: Clone>(entries: &mut Vec<T>, at: usize, blank: T) -> &mut T {
 }
 
 /// Something of each image's metadata.
+#[derive(Serialize, Deserialize)]
 pub struct PerImage<T> {
     pub by_slot: Vec<Option<T>>,
     revision: i64,
@@ -86,7 +90,10 @@ impl<T: Clone> PerImage<T> {
         }
         let (revised, mut only) =
             (format!("SELECT image FROM revisions WHERE id > {since}"), String::new());
-        if since > 0 {
+        // Where much has changed, all is read sooner than that is looked up.
+        if since == 0 || 4 * (latest - since) as usize > self.by_slot.len() {
+            self.by_slot.clear();
+        } else {
             for image in catalogue.prepare(&revised)?.query_map([], |row| row.get(0))? {
                 *entry(&mut self.by_slot, slots.of(image?), None) = None;
             }
@@ -113,7 +120,7 @@ pub struct Column {
     pub cells: PerImage<u32>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
     pub slots: Slots,
     /// The slot of each serial's image.
@@ -121,8 +128,11 @@ pub struct Ledger {
     existing: Serials,
     /// The last serial and the last departure that those two know of.
     through: (i64, i64),
+    /// By serial, up to the last that was looked at.
+    scores: Vec<f32>,
     years: PerImage<Span>,
     /// The one used last comes last.
+    #[serde(skip)]
     columns: Vec<(String, Column)>,
     /// By name and the id of an own one, with the last serial that was looked at.
     postures: HashMap<(String, i64), (Serials, i64)>,
@@ -170,6 +180,19 @@ impl Ledger {
         let mut counts = vec![0; self.slots.count as usize];
         serials.iter().for_each(|serial| counts[self.owners[serial] as usize] += 1);
         counts
+    }
+
+    /// Each serial's score. One that does not exist may have any.
+    pub fn scores(&mut self, catalogue: &Connection) -> Result<&[f32], Error> {
+        let sql = "SELECT serial, score FROM embeddings CROSS JOIN figures ON figure = id WHERE serial >= ?";
+        for row in catalogue
+            .prepare_cached(sql)?
+            .query_map([self.scores.len() as i64], |row| row.try_into())?
+        {
+            let (serial, score): (i64, f32) = row?;
+            *entry(&mut self.scores, serial as usize, f32::NAN) = score;
+        }
+        Ok(&self.scores)
     }
 
     pub fn years(&mut self, catalogue: &Connection) -> Result<&[Option<Span>], Error> {

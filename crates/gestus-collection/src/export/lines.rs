@@ -1,0 +1,61 @@
+//! Writing many items, which other cores turn into text while this one reads the next.
+
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::Error;
+
+/// So many items are read at a time, and so many of them go to one core.
+const BATCH: usize = 2048;
+const SHARE: usize = 128;
+
+/// Writes what `format` makes of each share of the items, less its first `skipped` bytes.
+fn write_shares<T: Sync>(
+    mut items: impl Iterator<Item = Result<T, Error>>,
+    format: impl Fn(&[T], &mut Vec<u8>) -> io::Result<()> + Sync,
+    mut skipped: usize,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    let text = |share: &[T]| {
+        let mut text = Vec::new();
+        format(share, &mut text).map(|()| text)
+    };
+    let mut read = || items.by_ref().take(BATCH).collect::<Result<Vec<T>, Error>>();
+    let mut batch = read()?;
+    while !batch.is_empty() {
+        let mut texts = Vec::new();
+        batch = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| texts = batch.par_chunks(SHARE).map(text).collect());
+            read()
+        })?;
+        for text in texts {
+            out.write_all(&text?[std::mem::take(&mut skipped)..])?;
+        }
+    }
+    Ok(())
+}
+
+pub fn write<T: Sync>(
+    items: impl Iterator<Item = Result<T, Error>>,
+    format: impl Fn(&[T], &mut Vec<u8>) -> io::Result<()> + Sync,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    write_shares(items, format, 0, out)
+}
+
+/// The inside of a JSON list, with a line for each value. Every item has at least one.
+pub fn write_list<T: Sync, V: IntoIterator<Item: Serialize>>(
+    items: impl Iterator<Item = Result<T, Error>>,
+    values: impl Fn(&T) -> V + Sync,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    let format = |share: &[T], text: &mut Vec<u8>| {
+        share.iter().flat_map(&values).try_for_each(|value| {
+            text.extend(b",\n");
+            Ok(serde_json::to_writer(&mut *text, &value)?)
+        })
+    };
+    write_shares(items, format, 1, out)
+}
