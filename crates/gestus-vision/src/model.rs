@@ -1,4 +1,4 @@
-//! Trained weights, and the way from them to a running int8 network.
+//! Choosing a stage's weights, and the way from them to a running network.
 
 use std::{
     borrow::Cow,
@@ -7,108 +7,19 @@ use std::{
     sync::Arc,
 };
 
-use image::RgbImage;
-
-use serde::{Deserialize, Serialize};
-
 use crate::{
-    Error, Picture, Preset,
-    base::{Base, BaseSource},
+    Accelerator, Error, Picture, Preset, Runner, Trained,
+    base::BaseSource,
     files,
-    network::{Architecture, Matrix, Network, Precision, Session, Stage, Storage, Weights},
+    network::{Architecture, Matrix, Precision, Session, Stage},
     preset::Effort,
-    view::{Framing, Grid, View},
+    trained::read_note,
+    view::{Framing, View},
 };
-
-/// The version of the trained weights' files.
-const FORMAT: u32 = 1;
 
 /// Raised whenever the same weights give other figures or another [`Session`], so that the cached
 /// one is made anew and `--redo` estimates again.
 const REVISION: u32 = 4;
-
-/// What a file of trained weights says of itself.
-#[derive(Serialize, Deserialize)]
-struct Note {
-    format: u32,
-    stage: Stage,
-    architecture: Architecture,
-    base_checksum: String,
-}
-
-/// The adapters and the head of one stage.
-pub struct Trained {
-    pub network: Network,
-    pub weights: Weights,
-}
-
-impl Trained {
-    /// The content of the stage's file in a model folder.
-    pub fn encode(&self, base: &Base) -> Vec<u8> {
-        let Network { stage, architecture, .. } = self.network.clone();
-        self.weights.encode(
-            Storage::Half,
-            &Note { format: FORMAT, stage, architecture, base_checksum: base.checksum.clone() },
-        )
-    }
-
-    /// Fails with the reason unless the file holds this stage, trained on this base.
-    pub fn decode(bytes: &[u8], stage: Stage, base: &Base) -> Result<Self, String> {
-        let note = read_note(bytes, stage)?;
-        if note.base_checksum != base.checksum {
-            return Err(format!(
-                "it was trained on other base weights (SHA-256 {}); pass those with --base-weights",
-                note.base_checksum
-            ));
-        }
-        let network = Network::new(stage, note.architecture, base)?;
-        let weights = Weights::decode(bytes)?;
-        let shapes = weights.0.iter().map(|(name, matrix)| (name.clone(), matrix.shape()));
-        let mut expected = network.parameters(&base.weights);
-        expected.sort();
-        if !shapes.eq(expected) {
-            return Err("its matrices are not those of the network that it describes".into());
-        }
-        Ok(Self { network, weights })
-    }
-
-    /// The network, ready to run.
-    pub fn session(&self, base: &Base, precision: Precision) -> Session {
-        let weights = base.weights.clone().merged(&self.weights);
-        Session::new(&weights, precision, |ops, patches, positions| {
-            self.network.forward(ops, patches, positions)
-        })
-    }
-}
-
-fn read_note(bytes: &[u8], stage: Stage) -> Result<Note, String> {
-    let format = Weights::decode_note::<serde_json::Value>(bytes)?["format"].as_u64();
-    if format != Some(FORMAT.into()) {
-        return Err("a later version of Gestus wrote it; upgrade Gestus".into());
-    }
-    let note: Note = Weights::decode_note(bytes)?;
-    if note.stage != stage {
-        return Err(format!("it holds the {} network", note.stage.name()));
-    }
-    Ok(note)
-}
-
-/// A network on some device.
-pub trait Runner: Send + Sync {
-    fn outputs(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error>;
-}
-
-impl Runner for Session {
-    fn outputs(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error> {
-        Ok(self.run(pixels, grid))
-    }
-}
-
-/// A device other than the processor, which computes in floating point.
-pub trait Accelerator: Send + Sync {
-    /// Adapters have been merged into `weights`.
-    fn load(&self, network: Network, weights: Weights) -> Result<Box<dyn Runner>, Error>;
-}
 
 /// A stage that is ready to run.
 pub(crate) struct Loaded {

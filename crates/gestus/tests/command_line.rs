@@ -180,7 +180,9 @@ fn a_failure_is_one_line_with_cause_and_remedy() {
 fn a_gpu_indexes_the_figures_that_the_processor_does() {
     let workshop = Workshop::with_sample();
     let [cpu, gpu] = [("cpu", "--float"), ("gpu", "--device gpu")].map(|(collection, option)| {
-        workshop.text(&format!("add pictures/parting.jpg --preset fast -c {collection} {option}"));
+        workshop.text(&format!(
+            "add pictures/parting.jpg pictures/rest.jpg --preset fast -c {collection} {option}"
+        ));
         let export = workshop.json(&format!("export -c {collection}"));
         let figures = export["annotations"].as_array().unwrap().iter();
         let numbers = figures.flat_map(|figure| {

@@ -179,14 +179,15 @@ impl ShardPart {
         (report.done, report.total) =
             (plan.summary.pictures(), plan.summary.pictures() + plan.pending.len());
         report.write(folder)?;
-        let mut told = Instant::now();
+        let mut due = Instant::now();
         let mut tell = |progress: Progress| {
             // A remote source's count has the other shards' pictures among those that are done.
             (report.done, report.total) =
                 (report.done + 1, report.done + 1 + progress.total - progress.done);
-            if told.elapsed() >= REPORT_EVERY {
+            if due <= Instant::now() {
                 // The last report is the one that counts.
-                told = report.write(folder).map_or(told, |()| Instant::now());
+                let _ = report.write(folder);
+                due = Instant::now() + REPORT_EVERY;
             }
             on_progress(Progress { done: report.done, total: report.total, ..progress });
         };

@@ -222,7 +222,7 @@ impl Client {
             )));
         }
         self.reach.check(url)?;
-        let turn = self.turns.take(&host)?;
+        let turn = self.turns.take(&host);
         let pause = turn.pause_left();
         if pause > MAX_PAUSE {
             let hours = pause.as_secs().div_ceil(3600);

@@ -13,8 +13,6 @@ use std::{
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::Error;
-
 /// No pause counts as longer.
 const LONGEST: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -36,7 +34,8 @@ fn lock(folder: &Path, host: &str) -> io::Result<(File, Option<SystemTime>)> {
     let name = format!("{:.200}", utf8_percent_encode(host, NON_ALPHANUMERIC).to_string());
     let options = File::options().read(true).write(true).create(true).truncate(false).clone();
     let (mut file, mut bytes) = (options.open(folder.join(name))?, Vec::new());
-    file.lock()?;
+    // Where there are no locks, no shard can start, and the file still keeps the pause.
+    let _ = file.lock();
     file.read_to_end(&mut bytes)?;
     Ok((file, serde_json::from_slice(&bytes).ok()))
 }
@@ -46,18 +45,13 @@ impl Turns {
         Self { folders, until: HashMap::new() }
     }
 
-    /// Waits for those who are calling the host, but not for its pause.
-    pub fn take(&self, host: &str) -> Result<Turn, Error> {
-        let until = self.until.get(host).copied().unwrap_or(SystemTime::UNIX_EPOCH);
-        let mut turn = Turn { host: host.into(), files: Vec::new(), until };
-        for folder in &self.folders {
-            let (file, until) = lock(folder, host).map_err(|cause| {
-                Error::Barred(format!("cannot lock a file in {}: {cause}", folder.display()))
-            })?;
-            turn.files.push(file);
-            turn.until = turn.until.max(until.unwrap_or(turn.until));
-        }
-        Ok(turn)
+    /// Waits for those who are calling the host, but not for its pause. A folder that cannot be
+    /// written is shared with nobody.
+    pub fn take(&self, host: &str) -> Turn {
+        let (files, times): (_, Vec<_>) =
+            self.folders.iter().filter_map(|folder| lock(folder, host).ok()).unzip();
+        let until = times.into_iter().flatten().chain(self.until.get(host).copied()).max();
+        Turn { host: host.into(), files, until: until.unwrap_or(SystemTime::UNIX_EPOCH) }
     }
 
     /// Ends a turn so that nobody has the next before the pause is over.

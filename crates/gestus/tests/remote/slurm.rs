@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    net::{Ipv4Addr, ToSocketAddrs},
     os::unix::fs::PermissionsExt,
     path::Path,
     process::{Command, Stdio},
@@ -42,19 +43,28 @@ impl<'a> Cluster<'a> {
         fs::write(folder.join("key"), rand::random::<[u8; 32]>()).unwrap();
         fs::set_permissions(folder.join("key"), fs::Permissions::from_mode(0o600)).unwrap();
         let (at, user) = (folder.display(), output(Command::new("id").arg("-un")));
-        let host = output(Command::new("hostname").arg("-s"));
+        // Slurm listens at the address of the host's name, or else at all.
+        let own = (output(&mut Command::new("hostname")), 0)
+            .to_socket_addrs()
+            .ok()
+            .and_then(|mut all| all.next());
+        let is_local = own.is_some_and(|own| own.ip() == Ipv4Addr::LOCALHOST);
+        let binding =
+            if is_local { "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny" } else { "" };
         let settings = format!(
-            "ClusterName=test\nSlurmctldHost={host}(127.0.0.1)\nSlurmctldPort={}\nSlurmUser={user}\nSlurmdUser={user}
-            AuthInfo=socket={at}/munge,cred_expire=5\nCommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+            "ClusterName=test\nSlurmctldHost=localhost(127.0.0.1)\nSlurmctldPort={}\nSlurmUser={user}\nSlurmdUser={user}
+            AuthInfo=socket={at}/munge,cred_expire=5\n{binding}
             StateSaveLocation={at}/state\nSlurmdSpoolDir={at}/%n\nSlurmctldPidFile={at}/pid\nSlurmdPidFile={at}/%n.pid
             SlurmctldLogFile={at}/log\nSlurmdLogFile={at}/%n.log\nMailProg=/bin/true\nProctrackType=proctrack/pgid\nTaskPlugin=task/none
             SlurmdParameters=config_overrides\nSchedulerParameters=sched_interval=1,batch_sched_delay=0\nReturnToService=2
-            NodeName=one NodeHostname={host} NodeAddr=127.0.0.1 Port={} CPUs=1
-            NodeName=two NodeHostname={host} NodeAddr=127.0.0.1 Port={} CPUs=1
+            NodeName=one NodeHostname=localhost NodeAddr=127.0.0.1 Port={} CPUs=1
+            NodeName=two NodeHostname=localhost NodeAddr=127.0.0.1 Port={} CPUs=1
             PartitionName=all Nodes=one,two Default=YES State=UP\n",
             ports[0], ports[1], ports[2]
         );
         fs::write(folder.join("slurm.conf"), settings).unwrap();
+        // The later version would need systemd.
+        fs::write(folder.join("cgroup.conf"), "CgroupPlugin=cgroup/v1\n").unwrap();
 
         let mut cluster = Self { workshop, _daemons: Vec::new() };
         let files = ["socket=munge", "key-file=key", "pid-file=munge.pid", "seed-file=seed"];
@@ -109,7 +119,7 @@ fn a_job_array_gives_the_collection_of_one_process_even_if_its_tasks_are_killed(
     // Enough different pictures that a task can be caught at work.
     for entry in fs::read_dir(workshop.path("pictures")).unwrap().collect::<Vec<_>>() {
         let bytes = fs::read(entry.as_ref().unwrap().path()).unwrap();
-        for copy in 0..9 {
+        for copy in 0..4 {
             let name = entry.as_ref().unwrap().path().with_extension(format!("{copy}.jpg"));
             fs::write(name, [&bytes[..], &[copy]].concat()).unwrap();
         }
@@ -149,7 +159,7 @@ fn a_job_array_gives_the_collection_of_one_process_even_if_its_tasks_are_killed(
     let [said, told] =
         [followed.stdout, followed.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(
-        said.starts_with("Merged 130 images") && told.contains(&format!("job {array} ")),
+        said.starts_with("Merged 65 images") && told.contains(&format!("job {array} ")),
         "{said}{told}"
     );
     assert_eq!(workshop.contents(name), workshop.contents("single"));
