@@ -68,9 +68,10 @@ def main() -> None:
         sys.exit(f"{arguments.paintings} has no .jpg files")
     arguments.onnx.mkdir(parents=True, exist_ok=True)
 
-    binary, peers_in_use = arguments.gestus.resolve(), {
-        name: makers[name]() for name in arguments.peers
-    }
+    binary, peers_in_use = (
+        arguments.gestus.resolve(),
+        {name: makers[name]() for name in arguments.peers},
+    )
     print(f"{len(pictures)} paintings, {os.cpu_count()} cores\n")
     print("| Preset | Figures | Gestus, ms |", " | ".join(peers_in_use), "|")
     print("|---" * (3 + len(peers_in_use)) + "|")

@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from running import command, exported, gestus
 
@@ -56,7 +56,9 @@ def commands(watch: Watch, collection: Path, work: Path, picture: Path, number: 
 
     def run(line: str) -> None:
         arguments = command(collection, *(words.get(word, word) for word in line.split()))
-        done = subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        done = subprocess.run(
+            arguments, check=False, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
         assert done.returncode == 0, (line, done.stderr)
 
     # The lines of one entry belong together, since the last takes back what the first has done.
@@ -105,7 +107,7 @@ def serving(watch: Watch, collection: Path) -> Iterator[str]:
 
 
 def routes(watch: Watch, address: str, picture: Path, number: int) -> None:
-    def call(line: str, body: object = None, image: int = 0) -> Any:
+    def call(line: str, body: object = None, image: int = 0) -> bytes:
         method, route = line.split()
         route = route.replace("ID", str(number)).replace("IMAGE", str(image))
         route = route.replace("FILTERS", f"from={1400 + number}&to=1700&posture=31A231")
@@ -113,14 +115,13 @@ def routes(watch: Watch, address: str, picture: Path, number: int) -> None:
         headers = {"Content-Type": "application/json"}
         request = urllib.request.Request(f"{address}api{route}", data, headers, method=method)
 
-        def ask() -> Any:
+        def ask() -> bytes:
             with urllib.request.urlopen(request) as answer:
-                content = answer.read()
-                return "json" in answer.headers.get("content-type", "") and json.loads(content)
+                return answer.read()
 
         return watch.time(line, ask)
 
-    figure = call("GET /figures/ID")
+    figure = json.loads(call("GET /figures/ID"))
     image = figure["image"]
     for route in [
         "/status",
@@ -194,7 +195,9 @@ def main() -> None:
         shown = first[exported(small)["annotations"][0]["image_id"] - 1]
         picture.write_bytes(shown.read_bytes() + b"new")
         gestus(small, "map", "--out", work / "maps")
-        watches = [measure(each, work, picture, arguments.only) for each in (small, arguments.large)]
+        watches = [
+            measure(each, work, picture, arguments.only) for each in (small, arguments.large)
+        ]
     for title, (few, many) in zip(["Command", "Route"], zip(*watches, strict=True), strict=True):
         print(f"\n| {title} | Small, ms | Large, ms |\n|---|---|---|")
         for name in few.seconds:

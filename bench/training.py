@@ -92,7 +92,9 @@ def main() -> None:
     parser.add_argument("paintings", type=Path, help="a folder of JPEG files")
     arguments = parser.parse_args()
     own = gestus_step(arguments.paintings)
-    print(f"| Trainer | ms a step | Gestus is faster by |\n|---|---|---|\n| Gestus | {1000 * own:.0f} | |")
+    print(
+        f"| Trainer | ms a step | Gestus is faster by |\n|---|---|---|\n| Gestus | {1000 * own:.0f} | |"
+    )
     for name, in_bf16 in [("fp32", False), ("bf16", True)]:
         seconds = pytorch_step(in_bf16)
         print(f"| PyTorch, {name} | {1000 * seconds:.0f} | {seconds / own:.1f} |", flush=True)

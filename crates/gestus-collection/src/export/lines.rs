@@ -1,4 +1,4 @@
-//! Writing many items, which other cores turn into text while this one reads the next.
+//! Writing many items, which other cores convert while this one reads the next.
 
 use std::io::{self, Write};
 
@@ -11,9 +11,28 @@ use crate::Error;
 const BATCH: usize = 2048;
 const SHARE: usize = 128;
 
+/// Writes the pieces that `convert` makes of each batch of the items.
+pub fn write_batches<T: Sync>(
+    mut items: impl Iterator<Item = Result<T, Error>>,
+    mut convert: impl FnMut(&[T]) -> Result<Vec<Vec<u8>>, Error> + Send,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    let mut read = || items.by_ref().take(BATCH).collect::<Result<Vec<T>, Error>>();
+    let mut batch = read()?;
+    while !batch.is_empty() {
+        let mut pieces = Ok(Vec::new());
+        batch = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| pieces = convert(&batch));
+            read()
+        })?;
+        pieces?.iter().try_for_each(|piece| out.write_all(piece))?;
+    }
+    Ok(())
+}
+
 /// Writes what `format` makes of each share of the items, less its first `skipped` bytes.
 fn write_shares<T: Sync>(
-    mut items: impl Iterator<Item = Result<T, Error>>,
+    items: impl Iterator<Item = Result<T, Error>>,
     format: impl Fn(&[T], &mut Vec<u8>) -> io::Result<()> + Sync,
     mut skipped: usize,
     out: &mut dyn Write,
@@ -22,19 +41,13 @@ fn write_shares<T: Sync>(
         let mut text = Vec::new();
         format(share, &mut text).map(|()| text)
     };
-    let mut read = || items.by_ref().take(BATCH).collect::<Result<Vec<T>, Error>>();
-    let mut batch = read()?;
-    while !batch.is_empty() {
-        let mut texts = Vec::new();
-        batch = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| texts = batch.par_chunks(SHARE).map(text).collect());
-            read()
-        })?;
-        for text in texts {
-            out.write_all(&text?[std::mem::take(&mut skipped)..])?;
-        }
-    }
-    Ok(())
+    let convert = |batch: &[T]| {
+        let mut texts: Vec<Vec<u8>> =
+            batch.par_chunks(SHARE).map(text).collect::<Result<_, _>>()?;
+        texts[0].drain(..std::mem::take(&mut skipped));
+        Ok(texts)
+    };
+    write_batches(items, convert, out)
 }
 
 pub fn write<T: Sync>(

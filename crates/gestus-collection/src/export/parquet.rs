@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use gestus_embedding::Embedded;
 use gestus_pose::Part;
 use parquet::{
     basic::{Compression, LogicalType, Repetition, Type as Physical},
@@ -15,7 +16,7 @@ use parquet::{
 };
 
 use super::{
-    Export,
+    Entry, Export, Subject, lines,
     table::{Cell, Kind, Table},
 };
 use crate::Error;
@@ -134,38 +135,37 @@ impl Export<'_> {
                 .map(|(name, kind)| field(name, *kind))
                 .collect::<Result<_, _>>()?;
             let schema = Type::group_type_builder("figures").with_fields(fields).build()?;
-            let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
-            // Few decimals come twice, so a dictionary of them only costs time.
-            let texts =
-                table.columns.iter().filter(|(_, kind)| matches!(kind, Kind::Text | Kind::Whole));
-            let properties = texts
-                .fold(properties.set_dictionary_enabled(false), |properties, (name, _)| {
-                    properties.set_column_dictionary_enabled(name.as_str().into(), true)
-                })
-                .build();
-            // The writer must own what it writes to, so that is emptied after each group.
+            let properties =
+                WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+            // The writer must own what it writes to, so that is emptied after each batch.
             let mut file = SerializedFileWriter::new(Vec::new(), schema.into(), properties.into())?;
             let (mut columns, mut bytes) =
                 (table.columns.iter().map(|_| Column::default()).collect::<Vec<_>>(), 0);
-            for shown in view.each() {
+            let rows = view.each().map(|shown| {
                 let (subject, entry) = shown?;
-                let embedded = view.embedded(entry.stored.id)?.map(|part| {
-                    [part.map(|part| part.mean), part.map(|part| part.deviation)]
-                        .map(|numbers| Cell::Numbers(numbers.map(Vec::from)))
-                });
-                let cells =
-                    table.row(&subject, &entry).into_iter().chain(embedded.into_iter().flatten());
-                bytes += columns
-                    .iter_mut()
-                    .zip(cells)
-                    .map(|(column, cell)| column.push(cell))
-                    .sum::<usize>();
-                if bytes >= GROUP_BYTES {
-                    write_group(&mut file, &table, &mut columns)?;
-                    out.write_all(&std::mem::take(file.inner_mut()))?;
-                    bytes = 0;
+                Ok((view.embedded(entry.stored.id)?, subject, entry))
+            });
+            let convert = |batch: &[(Embedded, Arc<Subject>, Entry)]| {
+                for (embedded, subject, entry) in batch {
+                    let embedded = embedded.map(|part| {
+                        [part.map(|part| part.mean), part.map(|part| part.deviation)]
+                            .map(|numbers| Cell::Numbers(numbers.map(Vec::from)))
+                    });
+                    let cells =
+                        table.row(subject, entry).into_iter().chain(embedded.into_iter().flatten());
+                    bytes += columns
+                        .iter_mut()
+                        .zip(cells)
+                        .map(|(column, cell)| column.push(cell))
+                        .sum::<usize>();
+                    if bytes >= GROUP_BYTES {
+                        write_group(&mut file, &table, &mut columns)?;
+                        bytes = 0;
+                    }
                 }
-            }
+                Ok(vec![std::mem::take(file.inner_mut())])
+            };
+            lines::write_batches(rows, convert, out)?;
             if bytes > 0 {
                 write_group(&mut file, &table, &mut columns)?;
             }
