@@ -4,7 +4,9 @@
 mod common;
 mod iiif;
 mod mock;
+#[cfg(test)]
 mod shards;
+#[cfg(test)]
 #[cfg(target_os = "linux")]
 mod slurm;
 mod wikidata;
