@@ -1,8 +1,9 @@
-"""Kills `gestus add`, fills its disk, and lets a collection grow.
+"""Kills `gestus add`, fills its disk, lets a collection grow, and merges its shards.
 
     python bench/durability.py DATA kills [--count 200]
     python bench/durability.py DATA disk FOLDER
     python bench/durability.py DATA growth
+    python bench/durability.py DATA shards
 
 DATA has museum/. FOLDER is on a small file system of its own, which is filled: 30 MB will do.
 Most pictures are copies of a few paintings. Copies are not estimated, so the time goes into what
@@ -147,10 +148,28 @@ def growth(data: Path, scratch: Path) -> None:
         print(row, " ", ", ".join(times))
 
 
+def shards(data: Path, scratch: Path) -> None:
+    add = mixed(data, scratch, 10_000)
+    single, sharded, killed = (scratch / name for name in ("single", "sharded", "killed"))
+    print(f"One process: {measured(single, *add)[0]:.1f} s")
+    each = [measured(sharded, *add, "--shard", f"{number}/4")[0] for number in range(4)]
+    print(f"Four shards, one after the other: {sum(each):.1f} s")
+    print(
+        f"Merge: {measured(sharded, 'merge')[0]:.1f} s, again {measured(sharded, 'merge')[0]:.1f} s"
+    )
+    for seconds in (0.05, 0.3, 1, 2):
+        with suppress(subprocess.TimeoutExpired):
+            line = command(killed, "merge", sharded)
+            subprocess.run(line, check=True, capture_output=True, timeout=seconds)
+    gestus(killed, "merge", sharded)
+    assert exported(single) == exported(sharded) == exported(killed)
+    print("Both merged collections equal that of one process.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("check", choices=["kills", "disk", "growth"])
+    parser.add_argument("check", choices=["kills", "disk", "growth", "shards"])
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--count", type=int, default=200)
     arguments = parser.parse_args()
@@ -159,6 +178,8 @@ def main() -> None:
             kills(arguments.data, Path(scratch), arguments.count)
         elif arguments.check == "disk":
             disk(arguments.data, Path(scratch), arguments.folder)
+        elif arguments.check == "shards":
+            shards(arguments.data, Path(scratch))
         else:
             growth(arguments.data, Path(scratch))
 
