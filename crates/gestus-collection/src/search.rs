@@ -13,6 +13,7 @@ use crate::{
     catalogue::{figure, select},
     describe,
     filter::Selection,
+    indexes::last_serial,
     records::{EmbeddingColumn, PoseColumn},
 };
 
@@ -174,8 +175,11 @@ impl Judge<'_> {
 
     /// Like [`Self::scan`], for the figures that are best when they are embedded in int8.
     fn sift(&mut self, catalogue: &Connection, selection: Option<&Selection>) -> Result<(), Error> {
-        let embedder = &describe::custom(catalogue)?.rough_embedder()?;
         let ranking = Ranking::new(WIDE.max(self.ranking.count.saturating_mul(4)));
+        if last_serial(catalogue)? as usize <= ranking.count {
+            return self.scan(catalogue, selection);
+        }
+        let embedder = &describe::custom(catalogue)?.rough_embedder()?;
         let mut rough = Judge { embedder, ranking, waiting: Vec::new(), ..*self };
         rough.scan(catalogue, selection)?;
         let mut one = catalogue.prepare_cached(&format!("{} WHERE figure = ?", self.select()))?;

@@ -7,13 +7,14 @@ use burn::tensor::{
     activation::{gelu, relu, softmax},
 };
 use gestus_vision::{
-    network::{Constant, Layer, Ops, Rearrangement, Weights, transformer},
+    network::{Constant, Layer, Matrix, Ops, Rearrangement, Weights, backbone, transformer},
     view::Grid,
 };
+use image::RgbImage;
 
 use crate::{
     kernels::{self, FrozenLinear},
-    tensors::{constant, tensor},
+    tensors::{constant, matrix, tensor},
 };
 
 /// The trained matrices by name, transposed: a row per input.
@@ -75,6 +76,21 @@ impl<'a> Frozen<'a> {
         let tensors =
             matrices.map(|(name, matrix)| (name.clone(), tensor(matrix.clone(), &device)));
         Self { tensors: tensors.collect(), device, fused: None }
+    }
+
+    /// The outputs for a view of a network that has no weights but these.
+    pub fn run(
+        &self,
+        position_table: Option<&Matrix>,
+        pixels: &RgbImage,
+        grid: Grid,
+        forward: impl FnOnce(&mut Pass, Tensor<2>, Tensor<2>) -> Vec<Tensor<2>>,
+    ) -> Vec<Matrix> {
+        let positions = position_table.map(|table| backbone::positions(table, grid));
+        let [patches, positions] =
+            backbone::inputs(positions, pixels, grid).map(|input| constant(input, &self.device));
+        let mut pass = Pass::fixed(self, &Parameters::new(), grid);
+        forward(&mut pass, patches, positions).into_iter().map(matrix).collect()
     }
 
     pub fn is_fused(&self) -> bool {

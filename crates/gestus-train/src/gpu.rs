@@ -7,11 +7,7 @@ use gestus_vision::{
 };
 use image::RgbImage;
 
-use crate::{
-    Device,
-    autodiff::{Frozen, Parameters, Pass},
-    tensors::{constant, matrix},
-};
+use crate::{Device, autodiff::Frozen};
 
 /// The best graphics adapter that wgpu finds, for [`gestus_vision::Models::accelerator`].
 pub struct Gpu;
@@ -32,10 +28,11 @@ impl Accelerator for Gpu {
 
 impl Runner for OnGpu {
     fn outputs(&self, pixels: &RgbImage, grid: Grid) -> Result<Vec<Matrix>, Error> {
-        let positions = self.position_table.as_ref().map(|table| backbone::positions(table, grid));
-        let inputs = backbone::inputs(positions, pixels, grid);
-        let [patches, positions] = inputs.map(|input| constant(input, &self.frozen.device));
-        let mut pass = Pass::fixed(&self.frozen, &Parameters::new(), grid);
-        Ok(self.network.forward(&mut pass, patches, positions).into_iter().map(matrix).collect())
+        Ok(self.frozen.run(
+            self.position_table.as_ref(),
+            pixels,
+            grid,
+            |ops, patches, positions| self.network.forward(ops, patches, positions),
+        ))
     }
 }

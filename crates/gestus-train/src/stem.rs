@@ -12,12 +12,7 @@ use gestus_vision::{
     network::{Matrix, Network, Precision, Session, Storage, Weights, backbone},
 };
 
-use crate::{
-    Error,
-    augment::Shot,
-    autodiff::{Frozen, Parameters, Pass},
-    tensors::{constant, matrix},
-};
+use crate::{Error, augment::Shot, autodiff::Frozen};
 
 pub struct Stem<'a> {
     network: &'a Network,
@@ -49,11 +44,9 @@ impl<'a> Stem<'a> {
             return session.run(&pixels, grid);
         }
         let table = self.base.weights.0.get(backbone::POSITIONS);
-        let inputs =
-            backbone::inputs(table.map(|table| backbone::positions(table, grid)), &pixels, grid);
-        let [patches, positions] = inputs.map(|input| constant(input, &self.frozen.device));
-        let mut pass = Pass::fixed(self.frozen, &Parameters::new(), grid);
-        self.network.stem(&mut pass, patches, positions).into_iter().map(matrix).collect()
+        self.frozen.run(table, &pixels, grid, |ops, patches, positions| {
+            self.network.stem(ops, patches, positions)
+        })
     }
 
     /// Like [`Self::run`], but rounded to half precision and computed only once.

@@ -58,21 +58,18 @@ impl Gathered {
             return Ok(Err(reason));
         }
         let image = |row: &Row| {
-            let (id, stamp, checksum, width, height, sketch, page, pages): (
-                ImageId,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-            ) = row.try_into()?;
-            let (look, models) =
-                (Look { checksum, size: (width, height), sketch }, self.models.clone());
-            Ok((id, Reading { stamp, look, page, pages, models, figures: Vec::new() }))
+            let size = (row.get("width")?, row.get("height")?);
+            let reading = Reading {
+                stamp: row.get("stamp")?,
+                look: Look { checksum: row.get("checksum")?, size, sketch: row.get("sketch")? },
+                page: row.get("page")?,
+                pages: row.get("pages")?,
+                models: self.models.clone(),
+                figures: Vec::new(),
+            };
+            Ok((row.get::<_, ImageId>("id")?, reading))
         };
-        let sql = "SELECT id, stamp, checksum, width, height, sketch, page, pages FROM images WHERE path = ?";
+        let sql = "SELECT * FROM images WHERE path = ?";
         let Some((id, reading)) = select(&tables, sql, path, image)?.pop() else {
             return Ok(Err(NEW.into()));
         };

@@ -8,7 +8,7 @@ use std::{
 use gestus_remote::{Listing, Source, Task};
 use gestus_vision::files;
 
-use crate::{Error, harvest::Listed};
+use crate::harvest::Listed;
 
 pub struct Listings(PathBuf);
 
@@ -33,27 +33,26 @@ impl Listings {
 
     /// The listing that some shard has got, or else the one that `ask` gets. `own` keeps it too.
     pub fn share(&self, own: &Self, key: Key, ask: impl FnOnce() -> Listed) -> Listed {
-        let listing = match self.get(key) {
-            Some(listing) => listing,
-            None => {
-                let lock = files::lock_file(&self.0.join("lock"))?;
-                lock.lock().map_err(gestus_vision::Error::file("lock", &self.0))?;
-                match self.get(key) {
-                    Some(listing) => listing,
-                    None => match ask()? {
-                        Ok(listing) => self.put(key, listing)?,
-                        failed => return Ok(failed),
-                    },
-                }
-            }
-        };
-        files::link(&self.file(key), &own.file(key))?;
-        Ok(Ok(listing))
+        let listed =
+            self.get(key).map_or_else(|| self.ask_alone(key, ask), |known| Ok(Ok(known)))?;
+        if listed.is_ok() {
+            files::link(&self.file(key), &own.file(key))?;
+        }
+        Ok(listed)
     }
 
-    fn put(&self, key: Key, listing: Listing) -> Result<Listing, Error> {
-        files::write_with(&self.file(key), |file| Ok(serde_json::to_writer(file, &listing)?))?;
-        Ok(listing)
+    /// Another shard may have asked while this one waited for the lock.
+    fn ask_alone(&self, key: Key, ask: impl FnOnce() -> Listed) -> Listed {
+        let lock = files::lock_file(&self.0.join("lock"))?;
+        lock.lock().map_err(gestus_vision::Error::file("lock", &self.0))?;
+        if let Some(known) = self.get(key) {
+            return Ok(Ok(known));
+        }
+        let listed = ask()?;
+        if let Ok(listing) = &listed {
+            files::write_with(&self.file(key), |file| Ok(serde_json::to_writer(file, listing)?))?;
+        }
+        Ok(listed)
     }
 
     /// Equal for parts that were made from the same answers.

@@ -90,20 +90,22 @@ fn report_missing(collection: &Collection, roots: &[PathBuf]) -> Result<()> {
 
 fn harvest(order: &Order, collection: &Collection, way: Way) -> Result<Added> {
     let mut added = Added::default();
-    for source in &order.remote {
-        added += match way {
-            Way::Estimate(options, manners) => {
-                let how =
-                    Fetching { limit: order.limit, redo: order.redo, manners: manners.clone() };
+    match way {
+        _ if order.remote.is_empty() => {}
+        Way::Estimate(options, manners) => {
+            let finder = options.estimator()?;
+            let how = Fetching { limit: order.limit, redo: order.redo, manners: manners.clone() };
+            for source in &order.remote {
                 let mut bar = bar("Fetching");
-                collection
-                    .harvest(source, &how, &options.estimator()?, |progress| bar(&progress))?
+                added += collection.harvest(source, &how, &finder, |progress| bar(&progress))?;
             }
-            Way::Merge(parts) => {
+        }
+        Way::Merge(parts) => {
+            for source in &order.remote {
                 let mut bar = bar("Merging");
-                parts.harvest(collection, source, |progress| bar(&progress))?
+                added += parts.harvest(collection, source, |progress| bar(&progress))?;
             }
-        };
+        }
     }
     Ok(added)
 }

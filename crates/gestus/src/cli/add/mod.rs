@@ -141,9 +141,9 @@ impl Add {
             metadata::check(&order)?;
             let added = parts::add_shard(shard, &order, &options, &manners, common)?;
             format!("Shard {shard}: {}", counts(&added))
-        } else if self.slurm.is_given() {
+        } else if let Some(shards) = self.slurm.shards() {
             Survey::of(order.clone())?;
-            return self.slurm.run(order, &options, &common.collection_folder()?);
+            return self.slurm.run(shards, order, &options, &common.collection_folder()?);
         } else {
             let survey = Survey::of(order)?;
             let collection = match self.sources.is_empty() {

@@ -208,13 +208,20 @@ impl Slurm {
         Ok(Jobs { array, merge, shards, order })
     }
 
-    pub fn is_given(&self) -> bool {
-        self.slurm.is_some()
+    /// `None` unless Slurm is asked for.
+    pub fn shards(&self) -> Option<u16> {
+        self.slurm
     }
 
     /// Jobs of the same order that are still in the queue are followed, and not submitted again.
-    pub fn run(&self, order: Order, options: &Options, collection: &Path) -> Result<()> {
-        let (shards, collection) = (self.slurm.unwrap_or(1), &std::path::absolute(collection)?);
+    pub fn run(
+        &self,
+        shards: u16,
+        order: Order,
+        options: &Options,
+        collection: &Path,
+    ) -> Result<()> {
+        let collection = &std::path::absolute(collection)?;
         ensure!(
             !collection.to_string_lossy().contains('\\'),
             "Slurm takes no backslash in the collection's path"
